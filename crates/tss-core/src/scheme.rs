@@ -1,0 +1,161 @@
+//! One interface to every scheme, so that programs, benchmarks and tests are written once.
+//!
+//! The traits are object-safe and speak in encoded keys and signatures. Each scheme's crate also
+//! has a typed interface of its own.
+
+use crate::{
+    Committee, Error, Identity, Parties, Party, PublicIdentity, Result, Roster, Seat, Session,
+};
+
+/// A threshold signature scheme with all its parameters fixed.
+pub trait Scheme: Send + Sync {
+    /// Its name on the command line, such as `ml-dsa-65-tee`.
+    fn name(&self) -> &'static str;
+
+    /// The roles that join every session and hold no share, such as a coordinator.
+    fn helpers(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether it has this operation. All schemes generate keys and sign.
+    fn supports(&self, operation: Operation) -> bool;
+
+    /// Refuses a committee that the scheme cannot serve.
+    fn check_committee(&self, committee: &Committee) -> Result<()>;
+
+    /// The public half of `identity`, if the scheme uses identities.
+    fn public_identity(&self, _identity: &Identity) -> Option<PublicIdentity> {
+        None
+    }
+
+    /// Makes a key. All holders and helpers take part.
+    fn keygen(&self, session: Session, seat: &Seat, committee: &Committee) -> Result<KeyParty>;
+
+    /// Opens a holder's [`StoredShare`](crate::StoredShare), or for a helper a [`Key::package`].
+    fn load(&self, seat: &Seat, stored: &[u8]) -> Result<Box<dyn Key>>;
+
+    /// A new holder's side of [`Key::reshare`]. `package` is the old holders' [`Key::package`].
+    fn join(
+        &self,
+        _session: Session,
+        _seat: &Seat,
+        _package: &[u8],
+        _handover: &Handover,
+    ) -> Result<KeyParty> {
+        Err(unsupported(Operation::Reshare))
+    }
+
+    /// Parses a public key file: raw, or where the scheme has one, SPKI as DER or PEM.
+    fn public_key(&self, file: &[u8]) -> Result<Box<dyn PublicKey>>;
+}
+
+/// A party whose output is its part of a key.
+pub type KeyParty = Party<Box<dyn Key>>;
+
+/// What one party has of a key: a holder's share, or a helper's public data; and its pools.
+pub trait Key: Send + Sync {
+    /// The ordinary public key.
+    fn public_key(&self) -> &dyn PublicKey;
+
+    /// Who holds the key.
+    fn committee(&self) -> &Committee;
+
+    /// How many refreshes and reshares lie behind it.
+    fn epoch(&self) -> u64;
+
+    /// The encoded public data that all its parties have in common.
+    fn package(&self) -> Vec<u8>;
+
+    /// Signs among `signers` and the helpers. Calling this is a signer's approval of `message`.
+    fn sign(
+        &self,
+        session: Session,
+        signers: &Parties,
+        message: &Message,
+    ) -> Result<Party<Vec<u8>>>;
+
+    /// Does ahead of time, among `holders` and the helpers, the work for about `count` signatures.
+    fn presign(&self, _session: Session, _holders: &Parties, _count: usize) -> Result<Party<()>> {
+        Err(unsupported(Operation::Presign))
+    }
+
+    /// About how many signatures by `signers` this party has done the work for.
+    fn presigned(&self, _signers: &Parties) -> usize {
+        0
+    }
+
+    /// Replaces every share and keeps the public key. All holders and helpers take part.
+    fn refresh(&self, _session: Session) -> Result<KeyParty> {
+        Err(unsupported(Operation::Refresh))
+    }
+
+    /// Moves the key to another committee, whose identities are in `roster`. The output is `None`
+    /// for a holder who leaves.
+    fn reshare(
+        &self,
+        _session: Session,
+        _roster: &Roster,
+        _handover: &Handover,
+    ) -> Result<Party<Option<Box<dyn Key>>>> {
+        Err(unsupported(Operation::Reshare))
+    }
+}
+
+/// An ordinary public key.
+pub trait PublicKey: Send + Sync {
+    /// The raw key.
+    fn to_bytes(&self) -> Vec<u8>;
+
+    /// The key as SPKI in PEM, where a standard defines that.
+    fn to_pem(&self) -> Option<String>;
+
+    /// Starts to read a message that is to be signed or verified under this key and `context`.
+    fn hasher(&self, context: &[u8]) -> Result<Box<dyn MessageHasher>>;
+
+    /// Whether `signature` is valid. One that does not parse is not.
+    fn verify(&self, message: &Message, signature: &[u8]) -> bool;
+
+    /// Reads a message that is in memory.
+    fn message(&self, context: &[u8], bytes: &[u8]) -> Result<Message> {
+        let mut hasher = self.hasher(context)?;
+        hasher.update(bytes)?;
+        Ok(hasher.finish())
+    }
+}
+
+/// Reads a message in pieces.
+pub trait MessageHasher: Send {
+    /// Takes the next piece. Fails only in a scheme that must hold the whole message, at its limit.
+    fn update(&mut self, piece: &[u8]) -> Result<()>;
+
+    /// Ends the message.
+    fn finish(self: Box<Self>) -> Message;
+}
+
+/// What a scheme signs in place of the message, as its [`MessageHasher`] made it: μ for ML-DSA.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Message(pub Vec<u8>);
+
+/// The plan of a reshare.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Handover {
+    /// The old holders who hand the key over: at least a threshold of them.
+    pub from: Parties,
+    /// The new committee, all of whom take part.
+    pub to: Committee,
+}
+
+/// The operations that only some schemes have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    /// [`Key::presign`].
+    Presign,
+    /// [`Key::refresh`].
+    Refresh,
+    /// [`Key::reshare`] and [`Scheme::join`].
+    Reshare,
+}
+
+fn unsupported(operation: Operation) -> Error {
+    Error::misuse(format!("this scheme has no {operation:?} operation").to_lowercase())
+}

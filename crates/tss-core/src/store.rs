@@ -1,0 +1,107 @@
+//! What must be durable before a protocol goes on.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use crate::{Bytes, Digest, Error, Result};
+
+/// A change to one party's durable state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Keep this share, beside any other of the same key. Two refreshes that race can leave two
+    /// shares of one epoch, and either may be the one that the other holders have.
+    Keep(StoredShare),
+    /// Erase every share of `key` whose epoch is below `epoch`.
+    EraseBefore {
+        /// The key's id.
+        key: Digest,
+        /// An epoch that all its holders have stored.
+        epoch: u64,
+    },
+    /// Mark single-use items as used. **Must fail if any of them is marked already**, or if their
+    /// pool is retired.
+    Spend {
+        /// The batch or set-up that the items belong to.
+        pool: Digest,
+        /// Their numbers within it.
+        items: Range<u32>,
+    },
+    /// Refuse every later `Spend` from this pool, because a check on it failed.
+    Retire {
+        /// The batch or set-up.
+        pool: Digest,
+    },
+}
+
+/// One party's share of one key in one epoch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StoredShare {
+    /// The key's id, which stays the same in every epoch.
+    pub key: Digest,
+    /// Zero for a new key; each refresh and reshare raises it.
+    pub epoch: u64,
+    /// The hash of the public data that all holders of this sharing have in common.
+    pub sharing: Digest,
+    /// The secret share, in its scheme's stored format.
+    pub bytes: Bytes,
+}
+
+/// One party's durable state.
+pub trait Store: Send + Sync {
+    /// Applies `effect` whole or not at all, and returns only once it would survive a crash.
+    fn apply(&self, effect: Effect) -> Result<()>;
+}
+
+/// A [`Store`] for tests and demonstrations. **Its shares are lost when the process ends.**
+#[derive(Debug, Default)]
+pub struct MemoryStore(Mutex<Contents>);
+
+#[derive(Debug, Default)]
+struct Contents {
+    shares: BTreeMap<(Digest, u64, Digest), StoredShare>,
+    spent: BTreeMap<Digest, Vec<Range<u32>>>,
+    retired: BTreeSet<Digest>,
+}
+
+impl MemoryStore {
+    /// Every share in the store, by key and then by rising epoch.
+    pub fn shares(&self) -> Vec<StoredShare> {
+        self.contents().shares.values().cloned().collect()
+    }
+
+    fn contents(&self) -> MutexGuard<'_, Contents> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Store for MemoryStore {
+    fn apply(&self, effect: Effect) -> Result<()> {
+        let mut contents = self.contents();
+        match effect {
+            Effect::Keep(share) => {
+                contents.shares.insert((share.key, share.epoch, share.sharing), share);
+            }
+            Effect::EraseBefore { key, epoch } => {
+                contents.shares.retain(|_, share| share.key != key || share.epoch >= epoch);
+            }
+            Effect::Spend { pool, items } => {
+                if contents.retired.contains(&pool) {
+                    return Err(Error::Storage("the pool is retired".into()));
+                }
+                let spent = contents.spent.entry(pool).or_default();
+                if spent.iter().any(|old| old.start < items.end && items.start < old.end) {
+                    return Err(Error::Storage("single-use material was spent before".into()));
+                }
+                match spent.last_mut() {
+                    Some(last) if last.end == items.start => last.end = items.end,
+                    _ => spent.push(items),
+                }
+            }
+            Effect::Retire { pool } => drop(contents.retired.insert(pool)),
+        }
+        Ok(())
+    }
+}
