@@ -1,0 +1,3 @@
+//! The tests that every scheme passes.
+
+tss_sim::conformance!(tss_mldsa_tee::MlDsaTee(tss_mldsa::Level::MlDsa44));

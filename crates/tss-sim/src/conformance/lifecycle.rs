@@ -1,0 +1,76 @@
+//! Storing, refreshing and moving a key.
+
+use tss_core::{Error, scheme::Operation};
+
+use super::{SESSION, Suite};
+use crate::{Conditions, Job};
+
+impl Suite<'_> {
+    /// A share that is cut, altered or another holder's does not load.
+    pub fn stored_shares_open_and_damage_is_refused(&self) {
+        let stored = self.origin.stored();
+        assert_eq!(stored.len(), self.committee.holders().len(), "each holder stored its share");
+        for (&id, share) in &stored {
+            let load = |id, bytes: &[u8]| self.scheme.load(&self.origin.seat(id), bytes);
+            assert_eq!(
+                load(id, &share.bytes).unwrap().package(),
+                self.origin.key(id).unwrap().package()
+            );
+            let other = self.committee.holders().iter().find(|&other| other != id).unwrap();
+            assert!(load(other, &share.bytes).is_err(), "party {other} loaded party {id}'s share");
+
+            for at in (0..share.bytes.len()).step_by(share.bytes.len().div_ceil(64)) {
+                let mut altered = share.bytes.clone();
+                altered[at] ^= 1;
+                assert!(matches!(load(id, &altered), Err(Error::Invalid(_))), "altered at {at}");
+                assert!(
+                    matches!(load(id, &share.bytes[..at]), Err(Error::Invalid(_))),
+                    "cut at {at}"
+                );
+            }
+        }
+    }
+
+    /// Each change raises the epoch, keeps the public key, and leaves each holder one share.
+    pub fn new_epochs_keep_the_key_and_erase_old_shares(&self) {
+        let changes = [
+            (Operation::Refresh, Job::Refresh),
+            (Operation::Reshare, Job::Reshare(self.handover())),
+        ];
+        let (mut cluster, mut epoch) = (self.cluster(), 0);
+        for (operation, job) in changes {
+            let changed = cluster.run(&job);
+            assert_eq!(
+                changed.is_ok(),
+                self.scheme.supports(operation),
+                "{operation:?}: {changed:?}"
+            );
+            epoch += u64::from(changed.is_ok());
+
+            let holder = self.committee.holders().iter().next_back().unwrap();
+            let committee = cluster.key(holder).unwrap().committee().clone();
+            for id in self.committee.holders().iter().chain([self.newcomer]) {
+                let epochs: Vec<_> = cluster.network().shares(id).iter().map(|s| s.epoch).collect();
+                let expected = Vec::from_iter(committee.holders().contains(id).then_some(epoch));
+                assert_eq!(epochs, expected, "the store of party {id} after {operation:?}");
+            }
+            let message = self.message("after");
+            let signature = cluster.sign(committee.holders(), &message).unwrap();
+            assert!(self.origin.public_key().verify(&message, &signature));
+        }
+    }
+
+    /// Any one party dies before any one of its steps.
+    pub fn a_crash_at_any_step_keeps_the_key(&self) {
+        for scene in self.scenes() {
+            let (mut cluster, parties) = self.stage(&scene, SESSION, None);
+            for (id, usage) in cluster.network().run(parties).report.parties {
+                for step in 0..=usage.messages + usage.effects {
+                    let case = format!("{:?}: party {id} crashes at step {step}", scene.job);
+                    let errors = self.play(&scene, Conditions::new().crash(id, step), None, &case);
+                    assert!(matches!(errors[&id], Some(Error::Storage(_))), "{case}: {errors:?}");
+                }
+            }
+        }
+    }
+}

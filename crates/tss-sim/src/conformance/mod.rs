@@ -1,0 +1,199 @@
+//! The faults that other threshold libraries shipped, as tests that every scheme must pass.
+//!
+//! A scheme joins with one line in a test file: `tss_sim::conformance!(MyScheme);`.
+
+mod honest;
+mod lifecycle;
+mod tampering;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tss_core::{
+    ByParty, Committee, Digest, Error, Parties, Party, PartyId, Session, SessionId,
+    scheme::{Handover, Message, Operation, Scheme},
+    seeded_rng,
+};
+
+use crate::{Cluster, Conditions, Job, Outcome, Output, Packet};
+
+/// Declares the conformance tests for a [`Scheme`], at 2-of-3 or at `threshold of parties`.
+#[macro_export]
+macro_rules! conformance {
+    ($scheme:expr) => {
+        $crate::conformance!($scheme, 2 of 3);
+    };
+    ($scheme:expr, $threshold:literal of $parties:literal) => {
+        $crate::conformance!(@tests $scheme, $threshold, $parties:
+            every_subset_signs_and_no_smaller_one
+            order_repeats_and_outsiders_change_nothing
+            other_settings_are_a_mismatch
+            shares_of_other_keys_and_epochs_are_a_mismatch
+            malformed_messages_name_their_sender
+            altered_messages_do_no_harm
+            dropped_messages_blame_nobody
+            misdirected_messages_are_a_mismatch
+            replayed_payloads_do_no_harm
+            two_stories_never_give_two_outputs
+            a_flood_stays_under_the_cap
+            stored_shares_open_and_damage_is_refused
+            new_epochs_keep_the_key_and_erase_old_shares
+            a_crash_at_any_step_keeps_the_key
+        );
+    };
+    (@tests $scheme:expr, $threshold:literal, $parties:literal: $($test:ident)*) => {$(
+        #[test]
+        fn $test() {
+            $crate::conformance::Suite::new(&$scheme, $threshold, $parties).$test();
+        }
+    )*};
+}
+
+/// The tests of [`conformance!`](crate::conformance!). Each panics if the scheme fails it.
+pub struct Suite<'a> {
+    scheme: &'a dyn Scheme,
+    committee: Committee,
+    /// Made the key, and is never run again.
+    origin: Cluster<'a>,
+    newcomer: PartyId,
+}
+
+impl<'a> Suite<'a> {
+    /// Makes a key for holders with scattered ids.
+    pub fn new(scheme: &'a dyn Scheme, threshold: usize, parties: usize) -> Self {
+        let ids = (0..parties as u64 - 1).map(|index| 3 + 253 * index).chain([65_535]);
+        let committee = Committee::new(threshold, Parties::numbered(ids).unwrap()).unwrap();
+        let mut origin = Cluster::generate(scheme, &committee, 1).unwrap();
+        let newcomer = PartyId::new(40_000).unwrap();
+        origin.enrol(&newcomer.into());
+        Self { scheme, committee, origin, newcomer }
+    }
+
+    fn cluster(&self) -> Cluster<'a> {
+        self.origin.restarted(&self.origin.stored()).unwrap()
+    }
+
+    fn message(&self, text: &str) -> Message {
+        self.origin.public_key().message(b"", text.as_bytes()).unwrap()
+    }
+
+    /// The first holder leaves, and the newcomer takes its place.
+    fn handover(&self) -> Handover {
+        let from = self.committee.first_quorum();
+        let holders = self.committee.holders().without(from.as_slice()[0]);
+        let to = Committee::new(from.len(), holders.union(&self.newcomer.into()).unwrap()).unwrap();
+        Handover { from, to }
+    }
+
+    /// Every operation that the scheme has.
+    fn scenes(&self) -> Vec<Scene> {
+        let sign = Job::Sign(self.committee.first_quorum(), self.message("a message"));
+        let presign = Job::Presign(self.committee.holders().clone(), 1);
+        let optional = [
+            (Operation::Presign, None, presign.clone()),
+            (Operation::Presign, Some(presign), sign.clone()),
+            (Operation::Refresh, None, Job::Refresh),
+            (Operation::Reshare, None, Job::Reshare(self.handover())),
+        ];
+        let optional =
+            optional.into_iter().filter(|(operation, ..)| self.scheme.supports(*operation));
+        let always = [(None, Job::Keygen(self.committee.clone())), (None, sign)];
+        let all = always.into_iter().chain(optional.map(|(_, before, job)| (before, job)));
+        all.map(|(before, job)| Scene { before, job }).collect()
+    }
+
+    /// The parties of `scene`, on new machines. The same arguments give the same messages.
+    fn stage(
+        &self,
+        scene: &Scene,
+        session: &str,
+        reseeded: Option<PartyId>,
+    ) -> (Cluster<'a>, Vec<Party<Output>>) {
+        let mut cluster = self.cluster();
+        if let Some(job) = &scene.before {
+            cluster.run(job).unwrap();
+        }
+        let start = |id: PartyId| {
+            let seed = 2 * u64::from(id.get()) + u64::from(reseeded == Some(id));
+            let session = Session::new(SessionId::named(session), &mut seeded_rng(seed));
+            cluster.party(id, session, &scene.job).unwrap()
+        };
+        let parties = cluster.participants(&scene.job).unwrap().iter().map(start).collect();
+        (cluster, parties)
+    }
+
+    /// The messages of an undisturbed run.
+    fn rehearse(&self, scene: &Scene, session: &str, reseeded: Option<PartyId>) -> Vec<Packet> {
+        let (mut cluster, parties) = self.stage(scene, session, reseeded);
+        let mut log = Vec::new();
+        cluster.network().run_under(Conditions::new().record(&mut log), parties).outputs().unwrap();
+        log
+    }
+
+    /// Runs `scene`, and requires what must hold whatever `cheater` or the network does.
+    fn play(
+        &self,
+        scene: &Scene,
+        conditions: Conditions<'_>,
+        cheater: Option<PartyId>,
+        case: &str,
+    ) -> ByParty<Option<Error>> {
+        let (mut cluster, parties) = self.stage(scene, SESSION, None);
+        let Outcome { mut results, .. } = cluster.network().run_under(conditions, parties);
+        results.retain(|&id, _| Some(id) != cheater);
+
+        let mut outputs = BTreeSet::new();
+        for (id, result) in &results {
+            match (result, &scene.job) {
+                (Err(error), _) => {
+                    let framed = error.culprits().iter().any(|&culprit| Some(culprit) != cheater);
+                    assert!(!framed, "{case}: party {id} blames an honest party: {error}");
+                    let local = matches!(error, Error::Misuse(_) | Error::Invalid(_));
+                    assert!(!local, "{case}: party {id} takes it for its own mistake: {error}");
+                }
+                (Ok(Output::Signature(signature)), Job::Sign(_, message)) => {
+                    assert!(
+                        cluster.public_key().verify(message, signature),
+                        "{case}: bad signature"
+                    );
+                    outputs.insert(signature.clone());
+                }
+                (Ok(Output::Key(key)), _) => drop(outputs.insert(key.package())),
+                (Ok(_), _) => {}
+            }
+        }
+        assert!(outputs.len() <= 1, "{case}: honest parties finished with different outputs");
+        if matches!(scene.job, Job::Refresh | Job::Reshare(_)) {
+            self.assert_key_survives(&mut cluster, cheater, case);
+        }
+        results.into_iter().map(|(id, result)| (id, result.err())).collect()
+    }
+
+    /// After a restart, the holders of some one epoch still all have their shares, and can sign.
+    fn assert_key_survives(&self, cluster: &mut Cluster<'a>, cheater: Option<PartyId>, case: &str) {
+        let mut sharings = BTreeMap::<Digest, ByParty<_>>::new();
+        for id in self.committee.holders().iter().chain([self.newcomer]) {
+            for share in cluster.network().shares(id) {
+                sharings.entry(share.sharing).or_default().insert(id, share);
+            }
+        }
+        let whole = sharings.values().find_map(|shares| {
+            let restarted = cluster.restarted(shares).unwrap();
+            let holders = restarted.key(*shares.keys().next()?)?.committee().holders().clone();
+            let lost = holders.filter(|id| !shares.contains_key(&id) && Some(id) != cheater);
+            lost.is_empty().then_some((restarted, holders.filter(|id| shares.contains_key(&id))))
+        });
+        let (mut restarted, signers) = whole.unwrap_or_else(|| panic!("{case}: the key is lost"));
+        let message = self.message("still here");
+        let signature =
+            restarted.sign(&signers, &message).unwrap_or_else(|e| panic!("{case}: {e}"));
+        assert!(self.origin.public_key().verify(&message, &signature), "{case}: the key changed");
+    }
+}
+
+const SESSION: &str = "this session";
+
+/// A job under test, and one that ran undisturbed before it.
+struct Scene {
+    before: Option<Job>,
+    job: Job,
+}

@@ -1,0 +1,36 @@
+//! Runs any protocol in memory, for tests and measurements.
+//!
+//! Each party still computes from its own state and its messages alone. A [`Network`] carries the
+//! bytes under chosen [`Conditions`], and meters them. A [`Cluster`] runs a whole
+//! [`Scheme`](tss_core::scheme::Scheme) on one, and [`conformance!`] attacks it.
+//!
+//! All randomness here is seeded, so **keys made in a simulation are not secret**.
+//!
+//! ```
+//! use std::time::Duration;
+//! use tss_core::{Broadcast, Parties, Session, SessionId, seeded_rng};
+//! use tss_sim::{Conditions, Network};
+//!
+//! let (everyone, mut rng) = (Parties::first(3)?, seeded_rng(1));
+//! let parties = everyone.iter().map(|me| {
+//!     let session = Session::new(SessionId::named("example"), &mut rng);
+//!     session.start("toss", me, &everyone, |channel| async move { channel.toss_coin().await })
+//! });
+//! let conditions = Conditions::new().latency(Duration::from_millis(20));
+//! let outcome = Network::new().run_under(conditions, parties.collect::<Result<Vec<_>, _>>()?);
+//!
+//! assert_eq!(outcome.report.rounds, 4);
+//! assert!(outcome.report.elapsed >= Duration::from_millis(80));
+//! # Ok::<(), tss_core::Error>(())
+//! ```
+
+mod cluster;
+mod conditions;
+pub mod conformance;
+mod network;
+mod report;
+
+pub use cluster::{Cluster, Job, Output};
+pub use conditions::{Conditions, Packet};
+pub use network::Network;
+pub use report::{Outcome, Report, Usage};
