@@ -17,6 +17,11 @@ pub trait Scheme: Send + Sync {
         &[]
     }
 
+    /// What someone who runs every party as a plain process must be told, in a line or two.
+    fn caveat(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Whether it has this operation. All schemes generate keys and sign.
     fn supports(&self, operation: Operation) -> bool;
 

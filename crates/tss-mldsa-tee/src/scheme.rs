@@ -56,6 +56,13 @@ impl Scheme for MlDsaTee {
         &["coordinator"]
     }
 
+    fn caveat(&self) -> Option<&'static str> {
+        Some(
+            "The coordinator here is an ordinary process, not an enclave: the signers only pin its key.\n\
+             It stores no key, but it could compute the key while it signs.",
+        )
+    }
+
     fn supports(&self, _: Operation) -> bool {
         true
     }

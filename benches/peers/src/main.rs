@@ -1,0 +1,62 @@
+//! Times tss beside other libraries, on one thread, in one run.
+
+mod mldsa;
+mod race;
+
+use clap::Parser;
+use serde::Serialize;
+
+use crate::race::Times;
+
+/// One speed target: our CPU time over the peer's must be at most `max_ratio`.
+struct Target {
+    name: &'static str,
+    max_ratio: f64,
+    measure: fn() -> Times,
+}
+
+#[derive(Serialize)]
+struct Row {
+    name: &'static str,
+    ours_us: f64,
+    peer_us: f64,
+}
+
+#[derive(Parser)]
+#[command(about)]
+struct Arguments {
+    /// Print an array of {"name", "ours_us", "peer_us"}
+    #[arg(long)]
+    json: bool,
+    /// Measure only the rows whose names start with this
+    #[arg(value_name = "NAME-PREFIX", default_value = "")]
+    prefix: String,
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let Arguments { json, prefix } = Arguments::parse();
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
+    let targets: Vec<_> = mldsa::TARGETS.iter().filter(|row| row.name.starts_with(&prefix)).collect();
+    if targets.is_empty() {
+        eprintln!("error: no row's name starts with {prefix:?}");
+        std::process::exit(2);
+    }
+
+    if !json {
+        println!("{:<28} {:>10} {:>10} {:>7} {:>7}", "name", "ours (µs)", "peer (µs)", "ratio", "target");
+    }
+    let mut rows = Vec::new();
+    for &Target { name, max_ratio, measure } in targets {
+        let Times { ours_us, peer_us } = measure();
+        if !json {
+            let ratio = ours_us / peer_us;
+            let verdict = if ratio <= max_ratio { "holds" } else { "falls short" };
+            println!("{name:<28} {ours_us:>10.1} {peer_us:>10.1} {ratio:>7.2} {max_ratio:>7}  {verdict}");
+        }
+        rows.push(Row { name, ours_us, peer_us });
+    }
+    if json {
+        println!("{}", serde_json::to_string_pretty(&rows)?);
+    }
+    Ok(())
+}

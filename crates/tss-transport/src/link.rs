@@ -1,0 +1,186 @@
+//! What lasts of a link from one connection to the next.
+//!
+//! A message is kept until the peer acknowledges it, and is sent again on each new connection. The
+//! peer drops what it has seen, so a cut costs a session only time.
+
+use std::{
+    collections::VecDeque,
+    io,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, mpsc, watch},
+    time::{Instant, sleep, timeout},
+};
+use tss_core::{Bytes, PartyId, SessionId};
+
+use crate::{
+    connection,
+    router::Router,
+    tls::{self, Stream, Tls},
+};
+
+pub(crate) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+const FIRST_RETRY: Duration = Duration::from_millis(10);
+const LONGEST_RETRY: Duration = Duration::from_millis(500);
+
+pub(crate) struct Link {
+    pub(crate) peer: PartyId,
+    pub(crate) state: watch::Sender<State>,
+    /// Bytes that may still be held for this peer.
+    pub(crate) quota: Arc<Semaphore>,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    /// In rising order of sequence number.
+    pub(crate) unacknowledged: VecDeque<Arc<Queued>>,
+    /// Also the number of messages sent.
+    pub(crate) last_queued: u64,
+    pub(crate) bytes_queued: u64,
+    /// The peer's random name for its present life, and the highest sequence number from it.
+    pub(crate) received: (u64, u64),
+    /// Running sessions that include the peer.
+    pub(crate) sessions: usize,
+    pub(crate) is_closing: bool,
+    pub(crate) is_connected: bool,
+    last_failure: Option<String>,
+}
+
+pub(crate) struct Queued {
+    pub(crate) sequence: u64,
+    pub(crate) origin: Arc<Origin>,
+    pub(crate) bytes: Bytes,
+    _window: OwnedSemaphorePermit,
+}
+
+/// The session that a message came from.
+pub(crate) struct Origin {
+    pub(crate) id: SessionId,
+    /// When it ended, and whether with an output.
+    pub(crate) ended: OnceLock<(Instant, bool)>,
+}
+
+/// Where a link's connections come from.
+pub(crate) enum Source {
+    Dial(Arc<Tls>, String),
+    Accept(mpsc::Receiver<Stream>),
+}
+
+impl Link {
+    pub(crate) fn new(peer: PartyId, quota: usize) -> Self {
+        Self { peer, state: watch::Sender::default(), quota: Arc::new(Semaphore::new(quota)) }
+    }
+
+    pub(crate) fn send(&self, origin: Arc<Origin>, bytes: Bytes, window: OwnedSemaphorePermit) {
+        self.state.send_modify(|state| {
+            state.last_queued += 1;
+            state.bytes_queued += bytes.len() as u64;
+            let sequence = state.last_queued;
+            state.unacknowledged.push_back(Arc::new(Queued {
+                sequence,
+                origin,
+                bytes,
+                _window: window,
+            }));
+        });
+    }
+
+    /// Drops the messages of sessions that ended more than `age` ago.
+    pub(crate) fn expire(&self, age: Duration) {
+        self.state.send_if_modified(|state| {
+            let queue = &mut state.unacknowledged;
+            let len = queue.len();
+            queue.retain(|queued| {
+                queued.origin.ended.get().is_none_or(|(at, _)| at.elapsed() < age)
+            });
+            queue.len() != len
+        });
+    }
+
+    /// Why there is no connection, if there is none.
+    pub(crate) fn trouble(&self) -> Option<String> {
+        let state = self.state.borrow();
+        let reason = state.last_failure.as_deref().unwrap_or("it has not connected");
+        (!state.is_connected).then(|| format!("no link to party {}: {reason}", self.peer))
+    }
+
+    /// Keeps the link connected until the mesh closes.
+    pub(crate) async fn maintain(
+        self: Arc<Self>,
+        mut source: Source,
+        router: Arc<Router>,
+        life: u64,
+    ) {
+        let (mut replacement, mut retry) = (None, FIRST_RETRY);
+        loop {
+            let stream = match replacement.take() {
+                Some(stream) => Ok(stream),
+                None => tokio::select! {
+                    biased;
+                    () = self.wait_until(State::can_stop) => return,
+                    stream = source.next(&self) => stream,
+                },
+            };
+            let started = Instant::now();
+            let failure = match stream {
+                Err(error) => error,
+                // The peer dials again when it finds the connection dead, which we may not have yet.
+                Ok(stream) => tokio::select! {
+                    error = connection::serve(&self, stream, &router, life) => tls::explain(error),
+                    stream = source.replacement() => {
+                        replacement = Some(stream);
+                        io::Error::other("it reconnected")
+                    }
+                },
+            };
+            tracing::debug!(peer = %self.peer, %failure, "no connection");
+            self.state.send_modify(|state| {
+                (state.is_connected, state.last_failure) = (false, Some(failure.to_string()));
+            });
+
+            if matches!(source, Source::Dial(..)) && !self.state.borrow().can_stop() {
+                retry = if started.elapsed() > LONGEST_RETRY { FIRST_RETRY } else { retry };
+                sleep(retry).await;
+                retry = LONGEST_RETRY.min(2 * retry);
+            }
+        }
+    }
+
+    pub(crate) async fn wait_until(&self, condition: impl FnMut(&State) -> bool) {
+        // We hold the sender, so this cannot fail.
+        drop(self.state.subscribe().wait_for(condition).await);
+    }
+}
+
+impl State {
+    /// What a failed session left is not worth waiting for an absent peer.
+    fn can_stop(&self) -> bool {
+        self.is_closing && !self.owes_messages()
+    }
+
+    pub(crate) fn owes_messages(&self) -> bool {
+        self.unacknowledged
+            .iter()
+            .any(|queued| !matches!(queued.origin.ended.get(), Some((_, false))))
+    }
+}
+
+impl Source {
+    async fn next(&mut self, link: &Link) -> io::Result<Stream> {
+        let Self::Dial(tls, address) = self else { return Ok(self.replacement().await) };
+        link.wait_until(|state| state.sessions > 0 || !state.unacknowledged.is_empty()).await;
+        timeout(HANDSHAKE_TIMEOUT, tls.connect(link.peer, address)).await?
+    }
+
+    async fn replacement(&mut self) -> Stream {
+        if let Self::Accept(streams) = self
+            && let Some(stream) = streams.recv().await
+        {
+            return stream;
+        }
+        std::future::pending().await
+    }
+}

@@ -1,0 +1,70 @@
+//! Sorts arriving messages by session, and holds those that come before their session starts.
+
+use std::{
+    collections::HashMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use tokio::{
+    sync::{OwnedSemaphorePermit, mpsc},
+    time::Instant,
+};
+use tss_core::{Bytes, Error, PartyId, Result, SessionId};
+
+use crate::Limits;
+
+pub(crate) struct Inbound {
+    pub(crate) from: PartyId,
+    pub(crate) bytes: Bytes,
+    /// Its share of the sender's cap, which is all that bounds the queues here.
+    pub(crate) quota: OwnedSemaphorePermit,
+}
+
+#[derive(Default)]
+pub(crate) struct Router(Mutex<HashMap<SessionId, Slot>>);
+
+enum Slot {
+    Early(Instant, Vec<Inbound>),
+    Running(mpsc::UnboundedSender<Inbound>),
+    /// Remembered for a while, so that stragglers are dropped and not held.
+    Ended(Instant),
+}
+
+impl Router {
+    pub(crate) fn deliver(&self, session: SessionId, inbound: Inbound) {
+        match self.slots().entry(session).or_insert_with(|| Slot::Early(Instant::now(), Vec::new()))
+        {
+            Slot::Early(_, held) => held.push(inbound),
+            Slot::Running(queue) => drop(queue.send(inbound)),
+            Slot::Ended(_) => {}
+        }
+    }
+
+    pub(crate) fn start(&self, session: SessionId) -> Result<mpsc::UnboundedReceiver<Inbound>> {
+        let mut slots = self.slots();
+        if let Some(Slot::Running(_) | Slot::Ended(_)) = slots.get(&session) {
+            return Err(Error::misuse(format!("session {session:.16}… has been started before")));
+        }
+        let (queue, inbox) = mpsc::unbounded_channel();
+        if let Some(Slot::Early(_, held)) = slots.insert(session, Slot::Running(queue.clone())) {
+            held.into_iter().for_each(|inbound| drop(queue.send(inbound)));
+        }
+        Ok(inbox)
+    }
+
+    pub(crate) fn end(&self, session: SessionId) {
+        self.slots().insert(session, Slot::Ended(Instant::now()));
+    }
+
+    pub(crate) fn expire(&self, limits: &Limits) {
+        self.slots().retain(|_, slot| match slot {
+            Slot::Early(since, _) => since.elapsed() < limits.early_hold,
+            Slot::Running(_) => true,
+            Slot::Ended(since) => since.elapsed() < limits.timeout.saturating_mul(2),
+        });
+    }
+
+    fn slots(&self) -> MutexGuard<'_, HashMap<SessionId, Slot>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,60 @@
+//! Threshold signatures: no single machine stores the key, and the signatures are ordinary ones.
+//!
+//! This crate re-exports all of `tss-core`, and one module for each feature:
+//!
+//! | Feature | Module | What it is | Default |
+//! |---|---|---|---|
+//! | `mldsa` | `mldsa` | ML-DSA keys, verification and shares | yes |
+//! | `mldsa-tee` | `mldsa_tee` | Threshold ML-DSA with a coordinator in an enclave | yes |
+//! | `transport` | `transport` | TLS links on tokio | yes |
+//! | `sim` | `sim` | An in-memory network for tests and measurements | no |
+//!
+//! ```
+//! # #[cfg(all(feature = "sim", feature = "mldsa-tee"))] {
+//! use tss::{Committee, Parties, sim::Cluster};
+//!
+//! let scheme = tss::find_scheme("ml-dsa-65-tee")?;
+//! let mut cluster = Cluster::generate(scheme, &Committee::new(3, Parties::first(5)?)?, 1)?;
+//! let message = cluster.public_key().message(b"", b"pay 5 coins")?;
+//! let signature = cluster.sign(&Parties::numbered([1, 3, 4])?, &message)?;
+//! assert!(cluster.public_key().verify(&message, &signature));
+//! # }
+//! # Ok::<(), tss::Error>(())
+//! ```
+
+use tss_core::scheme::Scheme;
+pub use tss_core::*;
+#[cfg(feature = "mldsa")]
+pub use tss_mldsa as mldsa;
+#[cfg(feature = "mldsa-tee")]
+pub use tss_mldsa_tee as mldsa_tee;
+#[cfg(feature = "sim")]
+pub use tss_sim as sim;
+#[cfg(feature = "transport")]
+pub use tss_transport as transport;
+
+/// Every scheme that the enabled features provide.
+pub const SCHEMES: &[&dyn Scheme] = &[
+    #[cfg(feature = "mldsa-tee")]
+    &mldsa_tee::MlDsaTee(mldsa::Level::MlDsa44),
+    #[cfg(feature = "mldsa-tee")]
+    &mldsa_tee::MlDsaTee(mldsa::Level::MlDsa65),
+    #[cfg(feature = "mldsa-tee")]
+    &mldsa_tee::MlDsaTee(mldsa::Level::MlDsa87),
+];
+
+/// The scheme called `name`, in any letter case.
+pub fn find_scheme(name: &str) -> Result<&'static dyn Scheme> {
+    let found = SCHEMES.iter().find(|scheme| scheme.name().eq_ignore_ascii_case(name.trim()));
+    found.copied().ok_or_else(|| {
+        let names: Vec<_> = SCHEMES.iter().map(|scheme| scheme.name()).collect();
+        Error::misuse(format!("there is no scheme {name:?}; choose from {}", names.join(", ")))
+    })
+}
+
+/// The operating system's randomness, for [`Session::new`] and [`Identity::random`].
+/// It panics if the system has none to give.
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+pub fn system_rng() -> impl rand_core::CryptoRng + Send + Sync {
+    rand_core::UnwrapErr(getrandom::SysRng)
+}
