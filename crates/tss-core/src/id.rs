@@ -163,7 +163,7 @@ impl fmt::Display for Parties {
 
 /// The holders of a key, and its threshold: the number of them needed to sign.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "(u16, Parties)")]
+#[serde(try_from = "(u16, Parties)", into = "(u16, Parties)")]
 pub struct Committee {
     threshold: u16,
     holders: Parties,
@@ -210,6 +210,12 @@ impl Committee {
             return Err(Error::misuse(format!("this key needs {needed} holders, not {given}")));
         }
         Ok(())
+    }
+}
+
+impl From<Committee> for (u16, Parties) {
+    fn from(committee: Committee) -> Self {
+        (committee.threshold, committee.holders)
     }
 }
 

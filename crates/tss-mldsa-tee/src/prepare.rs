@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tss_core::{Channel, Error, Parties, Party, PartyId, Result, Session};
 use tss_mldsa::{
-    ring::{Packed, Vector},
+    ring::{Packed, Term, Vector},
     threshold::{LinearCheck, NonceDkg, NonceShares, Package, Pads},
 };
 
@@ -100,8 +100,8 @@ impl EnclaveKey {
         let (dkg, _) = NonceDkg::run(&board, &self.package, &holders, count).await?;
         let mut sums = Vector::zero(dkg.polys());
         let add = |from, masked: Packed| {
-            let malformed = || Error::fault(from, "its masked share is malformed");
-            sums += &masked.unpack(dkg.polys()).ok_or_else(malformed)?;
+            let malformed = |_| Error::fault(from, "its masked share is malformed");
+            sums.add_terms(&[Term::Plus(&masked)]).map_err(malformed)?;
             Ok(blame::fingerprint(&masked))
         };
         let masked = links.receive_all(channel, "masked", &holders, add).await?;

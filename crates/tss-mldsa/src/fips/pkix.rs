@@ -72,11 +72,15 @@ fn pem_contents(file: &[u8], expected: &str) -> Result<Option<Zeroizing<Vec<u8>>
     let Some(start) = file.windows(BEGIN.len()).position(|window| window == BEGIN) else {
         return Ok(None);
     };
-    let mut block = Zeroizing::new(Vec::with_capacity(file.len() + 1));
     let lines = file[start..].split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
-    for line in lines.filter(|line| !line.is_empty()) {
-        block.extend(line.iter().chain(b"\n"));
-        if line.starts_with(b"-----END ") {
+    let mut block = Zeroizing::new(Vec::with_capacity(file.len() + 2));
+    // The body goes on one line, which the decoder takes for its width.
+    for (index, line) in lines.enumerate() {
+        let is_last = line.starts_with(b"-----END ");
+        block.extend(
+            (index == 1).then_some(b'\n').iter().chain(is_last.then_some(&b'\n')).chain(line),
+        );
+        if is_last {
             break;
         }
     }

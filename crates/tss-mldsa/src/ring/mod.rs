@@ -11,12 +11,14 @@ mod product;
 pub(crate) mod rounding;
 pub(crate) mod sample;
 mod scalar;
+mod stream;
 
 pub use pack::Packed;
 pub(crate) use poly::wipe;
 pub use poly::{Poly, Vector};
 pub use product::{Matrix, Multiplier};
 pub use scalar::Scalar;
+pub use stream::Term;
 
 /// The modulus, 2^23 − 2^13 + 1.
 pub const Q: i32 = 8_380_417;

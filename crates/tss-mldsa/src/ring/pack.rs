@@ -29,20 +29,17 @@ impl Packed {
 
     /// The vector, if these are exactly `len` polynomials with every coefficient below q.
     pub fn unpack(&self, len: usize) -> Option<Vector> {
-        if self.0.len() != len * Self::POLY_LEN {
-            return None;
-        }
-        let vector = unpack(&self.0, Self::BITS);
-        let largest = with_simd!(simd => {
-            let mut largest = splat(simd, 0);
-            for Poly(poly) in vector.iter() {
-                for at in offsets(simd) {
-                    largest = largest.max(load(simd, poly, at));
-                }
-            }
-            largest.reduce_max()
-        });
-        (largest < Q).then_some(vector)
+        let mut vector = self.holds(len).then(|| Vector::zero(len))?;
+        self.unpack_into(0, &mut vector).then_some(vector)
+    }
+
+    pub(super) fn holds(&self, len: usize) -> bool {
+        self.0.len() == len * Self::POLY_LEN
+    }
+
+    /// Reads the polynomials from the `first`-th on, and says whether all are below q.
+    pub(super) fn unpack_into(&self, first: usize, polys: &mut [Poly]) -> bool {
+        unpack_into(&self.0[first * Self::POLY_LEN..], Self::BITS, polys) < Q
     }
 }
 
@@ -83,15 +80,23 @@ fn pack_poly<const BITS: usize>(poly: &Poly, bytes: &mut [u8]) {
 /// SimpleBitUnpack. The coefficients are below 2^`bits`, which may be more than q.
 pub(crate) fn unpack(bytes: &[u8], bits: usize) -> Vector {
     let mut vector = Vector::zero(bytes.len() / packed_len(bits));
+    unpack_into(bytes, bits, &mut vector);
+    vector
+}
+
+/// Returns the largest coefficient.
+fn unpack_into(bytes: &[u8], bits: usize, polys: &mut [Poly]) -> i32 {
     with_simd!(simd => {
-        let fields = Fields::new(simd, bits);
-        for (index, Poly(poly)) in vector.iter_mut().enumerate() {
+        let (fields, mut largest) = (Fields::new(simd, bits), splat(simd, 0));
+        for (index, Poly(poly)) in polys.iter_mut().enumerate() {
             for at in offsets(simd) {
-                store(fields.read(simd, bytes, index * N + at), poly, at);
+                let values = fields.read(simd, bytes, index * N + at);
+                largest = largest.max(values);
+                store(values, poly, at);
             }
         }
-    });
-    vector
+        largest.reduce_max()
+    })
 }
 
 /// BitPack, for coefficients in (`top` − 2^`bits`, `top`].
@@ -124,9 +129,20 @@ pub(super) struct Fields<S: Simd> {
 impl<S: Simd> Fields<S> {
     #[inline(always)]
     pub(super) fn new(simd: S, bits: usize) -> Self {
-        let gather = S::u8s::from_fn(simd, |byte| (byte / 4 * bits / 8 + byte % 4) as u8);
-        let shifts = S::i32s::from_fn(simd, |lane| (lane * bits % 8) as i32);
-        Self { bits, gather, shifts }
+        // From a table, since the compiler would otherwise rebuild them in every turn of a loop.
+        const LAYOUTS: &[([u8; 64], [i32; 16]); 25] = &{
+            let (mut layouts, mut entry) = ([([0; 64], [0; 16]); 25], 0);
+            while entry < 25 * 64 {
+                let (bits, lane, byte) = (entry / 64, entry % 64 / 4, entry % 4);
+                layouts[bits].0[4 * lane + byte] = (lane * bits / 8 + byte) as u8;
+                layouts[bits].1[lane] = (lane * bits % 8) as i32;
+                entry += 1;
+            }
+            layouts
+        };
+        let (gather, shifts) = &LAYOUTS[bits];
+        let gather = S::u8s::from_slice(simd, &gather[..4 * width(simd)]);
+        Self { bits, gather, shifts: load(simd, shifts, 0) }
     }
 
     /// The fields from the `first`-th on. Those past the end of `bytes` are zero.

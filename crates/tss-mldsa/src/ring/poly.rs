@@ -98,25 +98,33 @@ pub(crate) fn wipe(polys: &mut [Poly]) {
     zeroize::optimization_barrier(polys);
 }
 
+pub(super) fn add(sum: &mut [Poly], term: &[Poly]) {
+    assert_eq!(sum.len(), term.len(), "the lengths differ");
+    with_simd!(simd => for (Poly(a), Poly(b)) in sum.iter_mut().zip(term) {
+        for at in offsets(simd) {
+            store(lift(simd, load(simd, a, at) + load(simd, b, at) - Q), a, at);
+        }
+    });
+}
+
+pub(super) fn subtract(sum: &mut [Poly], term: &[Poly]) {
+    assert_eq!(sum.len(), term.len(), "the lengths differ");
+    with_simd!(simd => for (Poly(a), Poly(b)) in sum.iter_mut().zip(term) {
+        for at in offsets(simd) {
+            store(lift(simd, load(simd, a, at) - load(simd, b, at)), a, at);
+        }
+    });
+}
+
 impl AddAssign<&[Poly]> for Vector {
-    fn add_assign(&mut self, other: &[Poly]) {
-        assert_eq!(self.len(), other.len(), "the lengths differ");
-        with_simd!(simd => for (Poly(a), Poly(b)) in self.iter_mut().zip(other) {
-            for at in offsets(simd) {
-                store(lift(simd, load(simd, a, at) + load(simd, b, at) - Q), a, at);
-            }
-        });
+    fn add_assign(&mut self, term: &[Poly]) {
+        add(self, term);
     }
 }
 
 impl SubAssign<&[Poly]> for Vector {
-    fn sub_assign(&mut self, other: &[Poly]) {
-        assert_eq!(self.len(), other.len(), "the lengths differ");
-        with_simd!(simd => for (Poly(a), Poly(b)) in self.iter_mut().zip(other) {
-            for at in offsets(simd) {
-                store(lift(simd, load(simd, a, at) - load(simd, b, at)), a, at);
-            }
-        });
+    fn sub_assign(&mut self, term: &[Poly]) {
+        subtract(self, term);
     }
 }
 

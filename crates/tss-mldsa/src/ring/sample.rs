@@ -3,14 +3,9 @@
 //! Rejection sampling shows in its timing which candidates it dropped, which says nothing about
 //! those that it kept.
 
-use aes::Aes256;
-use ctr::{
-    Ctr64LE,
-    cipher::{KeyIvInit, StreamCipher},
-};
 use fearless_simd::prelude::*;
 use shake::{ExtendableOutput, Shake128, Shake256, Update, XofReader};
-use tss_core::{Bytes, Seed};
+use tss_core::Bytes;
 use zeroize::Zeroizing;
 
 use super::{
@@ -61,7 +56,7 @@ pub(crate) fn expand_a_from(
 
 /// The loop of RejNTTPoly, until `output` is full or `bytes` run out. Returns how many coefficients
 /// it wrote and how many bytes it read.
-fn keep_below_q(bytes: &[u8], output: &mut [i32]) -> (usize, usize) {
+pub(super) fn keep_below_q(bytes: &[u8], output: &mut [i32]) -> (usize, usize) {
     const MASK: i32 = (1 << 23) - 1;
 
     let candidates = bytes.as_chunks::<3>().0;
@@ -92,30 +87,6 @@ fn keep_below_q(bytes: &[u8], output: &mut [i32]) -> (usize, usize) {
         read += 1;
     }
     (filled, 3 * read)
-}
-
-impl Vector {
-    /// `len` uniform polynomials, by rejection from AES-256 in counter mode.
-    pub fn uniform(seed: &Seed, len: usize) -> Self {
-        /// Eight polynomials' worth, which stays in the first-level cache.
-        const BUFFER_LEN: usize = 8 * 3 * N;
-
-        let mut cipher = Ctr64LE::<Aes256>::new(seed.expose().into(), &[0; 16].into());
-        let (mut buffer, mut read) = (Bytes::zeroed(BUFFER_LEN), BUFFER_LEN);
-        let mut vector = Self::zero(len);
-        for Poly(poly) in vector.iter_mut() {
-            let mut filled = 0;
-            while filled < N {
-                if read == BUFFER_LEN {
-                    cipher.write_keystream(&mut buffer);
-                    read = 0;
-                }
-                let progress = keep_below_q(&buffer[read..], &mut poly[filled..]);
-                (filled, read) = (filled + progress.0, read + progress.1);
-            }
-        }
-        vector
-    }
 }
 
 /// ExpandS: s1 and s2.

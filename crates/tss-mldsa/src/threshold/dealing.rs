@@ -16,7 +16,7 @@ use super::{
     MAX_HOLDERS,
     shamir::{self, Polynomial},
 };
-use crate::ring::{Packed, Vector};
+use crate::ring::{Packed, Term, Vector};
 
 /// One dealer's polynomial at one holder's point.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -119,7 +119,8 @@ impl Dealings {
         let seeds: ByParty<_> =
             self.dealers().iter().map(|to| (to, Seed::random(&mut rng))).collect();
         let seeded = seeds.par_iter().filter(|(to, _)| self.is_seeded(me, **to));
-        let uniform: ByParty<_> = seeded.map(|(&to, seed)| (to, self.uniform(seed))).collect();
+        let uniform: ByParty<_> =
+            seeded.map(|(&to, seed)| (to, Vector::uniform(&stream_seed(seed), self.len))).collect();
         let polynomial = Polynomial::new(Some(&secret), &uniform);
         let evaluate = |(to, seed)| {
             let explicit =
@@ -143,30 +144,35 @@ impl Dealings {
     /// Adds up one evaluation from each dealer, or names a dealer whose evaluation is wrong.
     fn sum(&self, to: PartyId, evaluations: &[Evaluation]) -> Result<Vector, PartyId> {
         let position = self.dealers().position(to).expect("the recipient is a dealer");
-        let open = |(&dealer, evaluation): (&PartyId, &Evaluation)| {
+        let open = |(&dealer, evaluation)| {
             let committed =
-                self.commitments[&dealer][position] == self.commitment(dealer, to, evaluation);
-            committed.then(|| self.expand(dealer, to, evaluation)).flatten().ok_or(dealer)
+                self.commitment(dealer, to, evaluation) == self.commitments[&dealer][position];
+            self.term(dealer, to, evaluation).filter(|_| committed).ok_or(dealer)
         };
-        let terms = self.dealers().as_slice().par_iter().zip_eq(evaluations).map(open);
-        let sum = terms.try_reduce_with(|mut sum, term| {
-            sum += &term;
-            Ok(sum)
-        });
-        sum.expect("there are at least two dealers")
+        let dealers = self.dealers().as_slice();
+        let terms: Vec<_> = dealers.par_iter().zip_eq(evaluations).map(open).collect();
+        let mut sum = Vector::zero(self.len);
+        sum.add_terms(&terms.into_iter().collect::<Result<Vec<_>, _>>()?)
+            .map_err(|index| dealers[index])?;
+        Ok(sum)
     }
 
     fn expand(&self, dealer: PartyId, to: PartyId, evaluation: &Evaluation) -> Option<Vector> {
-        if self.is_seeded(dealer, to) {
-            // Stray bytes would swell this holder's opening until it seemed to be at fault.
-            evaluation.values.0.is_empty().then(|| self.uniform(&evaluation.seed))
-        } else {
-            evaluation.values.unpack(self.len)
-        }
+        let mut values = Vector::zero(self.len);
+        values.add_terms(&[self.term(dealer, to, evaluation)?]).ok().map(|()| values)
     }
 
-    fn uniform(&self, seed: &Seed) -> Vector {
-        Vector::uniform(&Transcript::new("evaluation").field("seed", seed).seed(), self.len)
+    fn term<'a>(
+        &self,
+        dealer: PartyId,
+        to: PartyId,
+        evaluation: &'a Evaluation,
+    ) -> Option<Term<'a>> {
+        if !self.is_seeded(dealer, to) {
+            return Some(Term::Plus(&evaluation.values));
+        }
+        // Stray bytes would swell this holder's opening until it seemed to be at fault.
+        evaluation.values.0.is_empty().then(|| Term::PlusUniform(stream_seed(&evaluation.seed)))
     }
 
     fn is_seeded(&self, dealer: PartyId, to: PartyId) -> bool {
@@ -181,4 +187,9 @@ impl Dealings {
             .bulk("values", &evaluation.values.0)
             .digest()
     }
+}
+
+/// Keeps the seed's use as a cipher key apart from its use as a salt.
+fn stream_seed(seed: &Seed) -> Seed {
+    Transcript::new("evaluation").field("seed", seed).seed()
 }

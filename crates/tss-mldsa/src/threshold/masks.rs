@@ -3,14 +3,13 @@
 //! The higher id of a pair encapsulates and broadcasts the seed's hash, and the lower checks it on
 //! receipt. Once both have confirmed the transcript, neither can dispute the seed.
 
-use rayon::prelude::*;
 use tss_core::{
     Broadcast, ByParty, Digest, Error, Parties, PartyId, Result, Seed, Transcript,
     codec::{self, List},
 };
 
 use super::{MAX_HOLDERS, kem};
-use crate::ring::Vector;
+use crate::ring::{Term, Vector};
 
 /// One holder's seed with each other holder in turn.
 pub type MaskSeeds = List<Seed, MAX_HOLDERS>;
@@ -73,19 +72,12 @@ impl SeedHashes {
 
     /// Adds the mask m_i of `holder` to `value`. The masks of all holders sum to zero.
     pub(super) fn add_mask(&self, holder: PartyId, seeds: &MaskSeeds, value: &mut Vector) {
-        let len = value.len();
-        let total = |seeds: &[Seed]| {
-            let expand =
-                |seed| Vector::uniform(&self.derive("mask").field("seed", seed).seed(), len);
-            seeds.par_iter().map(expand).reduce_with(|mut sum, term| {
-                sum += &term;
-                sum
-            })
+        let term = |(peer, seed): (PartyId, &Seed)| {
+            let seed = self.derive("mask").field("seed", seed).seed();
+            if peer > holder { Term::PlusUniform(seed) } else { Term::MinusUniform(seed) }
         };
-        let (lower, higher) =
-            seeds.split_at(self.holders.position(holder).expect("it is a holder"));
-        total(lower).inspect(|total| *value -= total);
-        total(higher).inspect(|total| *value += total);
+        let terms: Vec<_> = self.holders.without(holder).iter().zip(&**seeds).map(term).collect();
+        value.add_terms(&terms).expect("a seed cannot be malformed");
     }
 
     /// Adds the record to `transcript`.
