@@ -40,6 +40,8 @@ mod reshare;
 mod roles;
 mod scheme;
 mod sign;
+#[cfg(test)]
+mod tests;
 
 pub use attestation::{Attester, PinnedKey, Policy};
 pub use pool::MAX_PADS;

@@ -23,6 +23,8 @@ mod level;
 pub mod ring;
 mod scheme;
 mod simd;
+#[cfg(test)]
+mod tests;
 pub mod threshold;
 
 pub use fips::{

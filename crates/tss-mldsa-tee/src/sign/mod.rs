@@ -7,6 +7,9 @@
 mod enclave;
 mod signer;
 
+#[cfg(test)]
+pub(crate) use enclave::NonceSeed;
+
 use serde::{Deserialize, Serialize};
 use tss_core::{Bytes, Digest, Parties, PartyId, Result, Session, codec::List};
 use tss_mldsa::{
