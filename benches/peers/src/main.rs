@@ -36,14 +36,18 @@ struct Arguments {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Arguments { json, prefix } = Arguments::parse();
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
-    let targets: Vec<_> = mldsa::TARGETS.iter().filter(|row| row.name.starts_with(&prefix)).collect();
+    let targets: Vec<_> =
+        mldsa::TARGETS.iter().filter(|row| row.name.starts_with(&prefix)).collect();
     if targets.is_empty() {
         eprintln!("error: no row's name starts with {prefix:?}");
         std::process::exit(2);
     }
 
     if !json {
-        println!("{:<28} {:>10} {:>10} {:>7} {:>7}", "name", "ours (µs)", "peer (µs)", "ratio", "target");
+        println!(
+            "{:<28} {:>10} {:>10} {:>7} {:>7}",
+            "name", "ours (µs)", "peer (µs)", "ratio", "target"
+        );
     }
     let mut rows = Vec::new();
     for &Target { name, max_ratio, measure } in targets {
@@ -51,7 +55,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         if !json {
             let ratio = ours_us / peer_us;
             let verdict = if ratio <= max_ratio { "holds" } else { "falls short" };
-            println!("{name:<28} {ours_us:>10.1} {peer_us:>10.1} {ratio:>7.2} {max_ratio:>7}  {verdict}");
+            println!(
+                "{name:<28} {ours_us:>10.1} {peer_us:>10.1} {ratio:>7.2} {max_ratio:>7}  {verdict}"
+            );
         }
         rows.push(Row { name, ours_us, peer_us });
     }

@@ -1,6 +1,8 @@
 //! ML-DSA-65 beside aws-lc-rs.
 
-use aws_lc_rs::signature::{KeyPair, ML_DSA_65, ML_DSA_65_SIGNING, PqdsaKeyPair, UnparsedPublicKey};
+use aws_lc_rs::signature::{
+    KeyPair, ML_DSA_65, ML_DSA_65_SIGNING, PqdsaKeyPair, UnparsedPublicKey,
+};
 use tss_core::{Committee, Parties};
 use tss_mldsa::{Level, Signature, VerifyingKey};
 use tss_mldsa_tee::MlDsaTee;
@@ -13,9 +15,21 @@ use crate::{
 
 pub const TARGETS: &[Target] = &[
     Target { name: "mldsa/verify", max_ratio: 1.0, measure: verify },
-    Target { name: "mldsa-tee/online/3-of-5", max_ratio: 8.0, measure: || tee(3, 5, Counted::Online) },
-    Target { name: "mldsa-tee/total/3-of-5", max_ratio: 20.0, measure: || tee(3, 5, Counted::Total) },
-    Target { name: "mldsa-tee/online/32-of-45", max_ratio: 50.0, measure: || tee(32, 45, Counted::Online) },
+    Target {
+        name: "mldsa-tee/online/3-of-5",
+        max_ratio: 8.0,
+        measure: || tee(3, 5, Counted::Online),
+    },
+    Target {
+        name: "mldsa-tee/total/3-of-5",
+        max_ratio: 20.0,
+        measure: || tee(3, 5, Counted::Total),
+    },
+    Target {
+        name: "mldsa-tee/online/32-of-45",
+        max_ratio: 50.0,
+        measure: || tee(32, 45, Counted::Online),
+    },
 ];
 
 /// The signatures that one call to presign provides for: one batch of pads.
@@ -30,15 +44,20 @@ enum Counted {
 
 /// Both start from the encoded key and signature, and see 64 keys in turn.
 fn verify() -> Times {
-    let cases: Vec<_> = (0..64u8).map(|index| {
-        let (key, message) = (peer_key(), [index; 32]);
-        (key.public_key().as_ref().to_vec(), message, peer_sign(&key, &message))
-    }).collect();
+    let cases: Vec<_> = (0..64u8)
+        .map(|index| {
+            let (key, message) = (peer_key(), [index; 32]);
+            (key.public_key().as_ref().to_vec(), message, peer_sign(&key, &message))
+        })
+        .collect();
     let (mut our_cases, mut peer_cases) = (cases.iter().cycle(), cases.iter().cycle());
     let mut ours = || {
         let (key, message, signature) = our_cases.next().unwrap();
         let signature = Signature::from_bytes(signature).unwrap();
-        VerifyingKey::from_bytes(key).unwrap().verify_with_context(b"", message, &signature).unwrap();
+        VerifyingKey::from_bytes(key)
+            .unwrap()
+            .verify_with_context(b"", message, &signature)
+            .unwrap();
     };
     let mut peer = || {
         let (key, message, signature) = peer_cases.next().unwrap();
@@ -58,7 +77,8 @@ fn tee(threshold: usize, parties: usize, counted: Counted) -> Times {
         for _ in 0..300 / threshold {
             // With this many in hand, a signature all but never has to make its own.
             while cluster.presigned(signers) < 12 {
-                let mut presign = || drop(cluster.run(&Job::Presign(holders.clone(), PRESIGNED)).unwrap());
+                let mut presign =
+                    || drop(cluster.run(&Job::Presign(holders.clone(), PRESIGNED)).unwrap());
                 if counted == Counted::Total { watch.include(presign) } else { presign() }
             }
             watch.repeat(1, || {

@@ -28,6 +28,9 @@ pub trait Scheme: Send + Sync {
     /// Refuses a committee that the scheme cannot serve.
     fn check_committee(&self, committee: &Committee) -> Result<()>;
 
+    /// Refuses a context string that the scheme cannot sign under.
+    fn check_context(&self, context: &[u8]) -> Result<()>;
+
     /// The public half of `identity`, if the scheme uses identities.
     fn public_identity(&self, _identity: &Identity) -> Option<PublicIdentity> {
         None

@@ -71,6 +71,10 @@ impl Scheme for MlDsaTee {
         Holders::check_size(committee)
     }
 
+    fn check_context(&self, context: &[u8]) -> Result<()> {
+        Mu::context_len(context).map(drop)
+    }
+
     fn public_identity(&self, secret: &Identity) -> Option<PublicIdentity> {
         Some(identity::public(secret))
     }

@@ -125,7 +125,16 @@ impl<'a> Cluster<'a> {
 
     /// Runs `job` on a perfect network, and takes up any new keys. Returns any signature.
     pub fn run(&mut self, job: &Job) -> Result<Option<Vec<u8>>> {
-        let outputs = self.run_under(Conditions::new(), job)?.outputs()?;
+        self.run_and_keep(Conditions::new(), job)
+    }
+
+    /// As [`run`](Cluster::run), under `conditions`.
+    pub fn run_and_keep(
+        &mut self,
+        conditions: Conditions<'_>,
+        job: &Job,
+    ) -> Result<Option<Vec<u8>>> {
+        let outputs = self.run_under(conditions, job)?.outputs()?;
         if matches!(job, Job::Keygen(_) | Job::Refresh | Job::Reshare(_)) {
             self.keys.clear();
         }

@@ -37,6 +37,7 @@ const INTERRUPTED: u8 = 130;
 pub(crate) fn run(arguments: &Demo) -> Result<ExitCode> {
     let scheme = tss::find_scheme(&arguments.scheme)?;
     let (committee, context) = (arguments.shape.committee(scheme)?, arguments.context.bytes()?);
+    scheme.check_context(&context)?;
     let (file, out) = (&arguments.file, &arguments.out);
     let unreadable = || format!("cannot read {file:?}");
     let metadata = fs::metadata(file).with_context(unreadable)?;
@@ -106,8 +107,6 @@ impl Show<'_> {
         let public =
             agreed(phase(fleet, "Connecting, and making a key", &everyone, keygen).await?)?;
         let key: Arc<dyn PublicKey> = self.scheme.public_key(&public)?.into();
-        // A context that the scheme refuses is the user's mistake, not some party's.
-        key.hasher(&self.context)?;
 
         if self.scheme.supports(Operation::Presign) {
             let id = session();

@@ -12,6 +12,15 @@ use crate::VerifyingKey;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mu(pub [u8; 64]);
 
+impl Mu {
+    /// The length of `context`, which must fit a byte.
+    pub fn context_len(context: &[u8]) -> Result<u8> {
+        let len = context.len();
+        len.try_into()
+            .map_err(|_| Error::misuse(format!("the context has {len} bytes; ML-DSA allows 255")))
+    }
+}
+
 /// Computes μ from a message of any size, in pieces or through [`io::copy`].
 #[derive(Clone, Debug)]
 pub struct MuHasher(Shake256);
@@ -75,9 +84,7 @@ impl VerifyingKey {
     }
 
     fn start(&self, domain: u8, context: &[u8]) -> Result<MuHasher> {
-        let len = u8::try_from(context.len()).map_err(|_| {
-            Error::misuse(format!("the context has {} bytes; ML-DSA allows 255", context.len()))
-        })?;
+        let len = Mu::context_len(context)?;
         Ok(MuHasher(Shake256::default().chain(self.tr()).chain([domain, len]).chain(context)))
     }
 }

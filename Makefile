@@ -1,0 +1,27 @@
+export PATH := $(PATH):$(HOME)/.cargo/bin
+
+.PHONY: demo test vectors lint setup
+
+demo: setup
+	cargo run --locked --release -p tss-cli -- demo README.md
+
+test: setup
+	cargo test --locked --workspace
+
+# Reads the public vectors from $TSS_VECTORS, or else from ../shared/vectors.
+vectors: setup
+	cargo test --locked --workspace --tests -- --ignored
+
+# The fuzzers and the peer benchmark stand outside the workspace, and share its build directory here.
+lint: export CARGO_TARGET_DIR ?= $(CURDIR)/target
+lint: setup
+	for dir in . fuzz benches/peers; do \
+		cargo fmt --manifest-path $$dir/Cargo.toml --all -- --check && \
+		cargo clippy --manifest-path $$dir/Cargo.toml --locked --workspace --all-targets -- -D warnings || exit; \
+	done
+	cargo check --locked --workspace
+	cargo check --locked -p tss --no-default-features
+	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
+
+setup:
+	@sh scripts/setup.sh

@@ -1,0 +1,46 @@
+//! Every phase of every scheme at 3-of-5, all parties together, in memory.
+
+use std::time::{Duration, Instant};
+
+use criterion::Criterion;
+use tss::{
+    Committee, Parties,
+    scheme::Operation,
+    sim::{Cluster, Job},
+};
+
+fn main() {
+    let mut criterion = Criterion::default().sample_size(20).configure_from_args();
+    let committee = Committee::new(3, Parties::first(5).unwrap()).unwrap();
+    let (signers, presign) =
+        (committee.first_quorum(), Job::Presign(committee.holders().clone(), 18));
+    for &scheme in tss::SCHEMES {
+        let mut group = criterion.benchmark_group(scheme.name());
+        let mut cluster = Cluster::generate(scheme, &committee, 1).unwrap();
+        group.bench_function("keygen", |b| {
+            b.iter(|| cluster.run(&Job::Keygen(committee.clone())).unwrap())
+        });
+        if scheme.supports(Operation::Refresh) {
+            group.bench_function("refresh", |b| b.iter(|| cluster.run(&Job::Refresh).unwrap()));
+        }
+
+        let message = cluster.public_key().message(b"", b"message").unwrap();
+        group.bench_function("sign, nothing prepared", |b| {
+            b.iter(|| cluster.sign(&signers, &message).unwrap())
+        });
+        if scheme.supports(Operation::Presign) {
+            let mut sign = |_| {
+                while cluster.presigned(&signers) < 12 {
+                    cluster.run(&presign).unwrap();
+                }
+                let start = Instant::now();
+                cluster.sign(&signers, &message).unwrap();
+                start.elapsed()
+            };
+            group.bench_function("sign, prepared", |b| {
+                b.iter_custom(|count| (0..count).map(&mut sign).sum::<Duration>())
+            });
+        }
+    }
+    criterion.final_summary();
+}

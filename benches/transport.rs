@@ -1,0 +1,82 @@
+//! Signing at 3-of-5 over TLS on loopback, with every machine in this process.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use criterion::{Criterion, Throughput};
+use futures_util::future::{join_all, try_join_all};
+use tokio::{net::TcpListener, runtime::Runtime};
+use tss::{
+    Committee, MemoryStore, Parties, PartyId, Session, SessionId,
+    sim::{Cluster, Job},
+    system_rng,
+    transport::{Limits, Mesh},
+};
+
+/// A simulated cluster supplies the keys and parties, and real meshes carry their messages.
+struct Site {
+    cluster: Cluster<'static>,
+    machines: Vec<(PartyId, Mesh, Arc<MemoryStore>)>,
+}
+
+impl Site {
+    async fn start(committee: &Committee) -> Self {
+        let cluster =
+            Cluster::generate(tss::find_scheme("ml-dsa-65-tee").unwrap(), committee, 1).unwrap();
+        let ids = cluster.participants(&Job::Refresh).unwrap();
+        let listeners =
+            try_join_all(ids.iter().map(|_| TcpListener::bind("127.0.0.1:0"))).await.unwrap();
+        let addresses =
+            ids.iter().zip(listeners.iter().map(|l| l.local_addr().unwrap().to_string())).collect();
+        let start = |(id, listener)| {
+            (
+                id,
+                Mesh::start(&cluster.seat(id), listener, &addresses, Limits::default()).unwrap(),
+                Arc::default(),
+            )
+        };
+        Self { machines: ids.iter().zip(listeners).map(start).collect(), cluster }
+    }
+
+    async fn run(&self, job: &Job) {
+        let (session, parties) =
+            (SessionId::random(&mut system_rng()), self.cluster.participants(job).unwrap());
+        let runs = self.machines.iter().filter(|(id, ..)| parties.contains(*id)).map(
+            |(id, mesh, store)| {
+                let party =
+                    self.cluster.party(*id, Session::new(session, &mut system_rng()), job).unwrap();
+                mesh.run(party, store.clone())
+            },
+        );
+        try_join_all(runs).await.unwrap();
+    }
+}
+
+fn main() {
+    let (mut criterion, runtime) =
+        (Criterion::default().sample_size(10).configure_from_args(), Runtime::new().unwrap());
+    let committee = Committee::new(3, Parties::first(5).unwrap()).unwrap();
+    let (site, signers) = (runtime.block_on(Site::start(&committee)), committee.first_quorum());
+    let sign =
+        Job::Sign(signers.clone(), site.cluster.public_key().message(b"", b"message").unwrap());
+
+    let mut group = criterion.benchmark_group("over TLS");
+    for at_once in [1, 100] {
+        let lap = async || {
+            while site.cluster.presigned(&signers) < 12 + at_once * 3 / 2 {
+                site.run(&Job::Presign(committee.holders().clone(), 54)).await;
+            }
+            let start = Instant::now();
+            join_all((0..at_once).map(|_| site.run(&sign))).await;
+            start.elapsed()
+        };
+        group.throughput(Throughput::Elements(at_once as u64));
+        group.bench_function(format!("sign, {at_once} at once"), |b| {
+            b.iter_custom(|count| (0..count).map(|_| runtime.block_on(lap())).sum::<Duration>());
+        });
+    }
+    drop(group);
+    criterion.final_summary();
+}

@@ -1,0 +1,99 @@
+//! The vectors in `testvectors/`. With `TSS_WRITE_VECTORS` set, this writes the transcripts anew.
+
+use std::{env, fmt::Write, fs, path::PathBuf};
+
+use sha3::{Digest, Sha3_256};
+use tss::{
+    Committee, Parties, PartyId, StoredShare,
+    scheme::{Handover, Operation, Scheme},
+    sim::{Cluster, Conditions, Job},
+};
+
+const SEED: u64 = 1;
+
+fn path(name: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../testvectors").join(name)
+}
+
+fn committee() -> Committee {
+    Committee::new(2, Parties::first(3).unwrap()).unwrap()
+}
+
+/// The life of one key, with a line for each route of each session.
+fn transcript(scheme: &dyn Scheme) -> String {
+    let (committee, mut text) = (committee(), String::new());
+    let (holders, signers) = (committee.holders(), committee.first_quorum());
+    let mut cluster = Cluster::new(scheme, holders, SEED).unwrap();
+    let mut run = |cluster: &mut Cluster<'_>, job| {
+        let mut packets = Vec::new();
+        let signature = cluster.run_and_keep(Conditions::new().record(&mut packets), &job).unwrap();
+        packets.sort_by_key(|packet| (packet.route().to_owned(), packet.from, packet.to));
+        for route in packets.chunk_by(|a, b| a.route() == b.route()) {
+            let bytes: Vec<u8> = route.iter().flat_map(|packet| packet.bytes.to_vec()).collect();
+            let hash = hex::encode(&Sha3_256::digest(&bytes)[..16]);
+            writeln!(text, "{}\t{}\t{}\t{hash}", route[0].route(), route.len(), bytes.len())
+                .unwrap();
+        }
+        if let Some(signature) = signature {
+            writeln!(text, "public key\t{}", hex::encode(cluster.public_key().to_bytes())).unwrap();
+            writeln!(text, "signature\t{}", hex::encode(signature)).unwrap();
+        }
+    };
+    run(&mut cluster, Job::Keygen(committee.clone()));
+    let message = cluster.public_key().message(b"", b"test vector").unwrap();
+    for (operation, job) in [
+        (Operation::Refresh, Job::Refresh),
+        (
+            Operation::Reshare,
+            Job::Reshare(Handover { from: signers.clone(), to: committee.clone() }),
+        ),
+        (Operation::Presign, Job::Presign(holders.clone(), 4)),
+    ] {
+        if scheme.supports(operation) {
+            run(&mut cluster, job);
+        }
+    }
+    run(&mut cluster, Job::Sign(signers, message));
+    text
+}
+
+#[test]
+fn seeded_runs_give_the_recorded_transcripts() {
+    for &scheme in tss::SCHEMES {
+        let (path, text) =
+            (path(&format!("transcripts/{}.tsv", scheme.name())), transcript(scheme));
+        if env::var_os("TSS_WRITE_VECTORS").is_some() {
+            fs::write(&path, &text).unwrap();
+        }
+        assert!(
+            fs::read_to_string(&path).unwrap() == text,
+            "the messages of {} have changed",
+            scheme.name()
+        );
+    }
+}
+
+/// These files were written once, and are never written again.
+#[test]
+fn ml_dsa_shares_of_format_1_open_and_sign() {
+    let (scheme, read) = (tss::find_scheme("ml-dsa-44-tee").unwrap(), |name| {
+        fs::read(path(&format!("stored/ml-dsa-v1/{name}"))).unwrap()
+    });
+    let stored = |number, name| -> (PartyId, StoredShare) {
+        let share = tss::mldsa::threshold::Share::from_bytes(&read(name)).unwrap();
+        assert_eq!(share.package().to_bytes(), read("package.bin"));
+        (
+            PartyId::new(number).unwrap(),
+            StoredShare { bytes: read(name).into(), ..share.to_stored() },
+        )
+    };
+    let shares = [stored(1, "share-1.bin"), stored(3, "share-3.bin")].into();
+    let mut cluster =
+        Cluster::new(scheme, committee().holders(), SEED).unwrap().restarted(&shares).unwrap();
+
+    let key = scheme.public_key(&read("public.pem")).unwrap();
+    let message = key.message(b"", b"years later").unwrap();
+    assert!(
+        key.verify(&message, &cluster.sign(&Parties::numbered([1, 3]).unwrap(), &message).unwrap())
+    );
+}
