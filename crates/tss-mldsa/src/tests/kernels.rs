@@ -56,7 +56,7 @@ fn lanes_of_keccak_agree_with_the_shake_crate() {
     on_every_instruction_set(|| {
         for count in [1, 2, 5, 9, 24] {
             let shape = |job: usize| {
-                (job % 2 == 0, &input[..lengths[job / 2]], lengths[(job * 7 + 11) % 12])
+                (job.is_multiple_of(2), &input[..lengths[job / 2]], lengths[(job * 7 + 11) % 12])
             };
             let mut outputs: Vec<_> = (0..count).map(|job| vec![0; shape(job).2]).collect();
             keccak::run(outputs.iter_mut().enumerate().map(|(job, output)| match shape(job) {
