@@ -44,6 +44,8 @@ pub(crate) struct State {
     pub(crate) received: (u64, u64),
     /// Running sessions that include the peer.
     pub(crate) sessions: usize,
+    /// A session succeeded here, and the peer never took its last messages.
+    pub(crate) has_lost_messages: bool,
     pub(crate) is_closing: bool,
     pub(crate) is_connected: bool,
     last_failure: Option<String>,
@@ -91,12 +93,15 @@ impl Link {
     /// Drops the messages of sessions that ended more than `age` ago.
     pub(crate) fn expire(&self, age: Duration) {
         self.state.send_if_modified(|state| {
-            let queue = &mut state.unacknowledged;
-            let len = queue.len();
-            queue.retain(|queued| {
-                queued.origin.ended.get().is_none_or(|(at, _)| at.elapsed() < age)
+            let len = state.unacknowledged.len();
+            state.unacknowledged.retain(|queued| match queued.origin.ended.get() {
+                Some(&(at, has_output)) if at.elapsed() >= age => {
+                    state.has_lost_messages |= has_output;
+                    false
+                }
+                _ => true,
             });
-            queue.len() != len
+            state.unacknowledged.len() != len
         });
     }
 

@@ -127,7 +127,8 @@ impl Mesh {
     }
 
     /// Delivers what is still on its way, then hangs up. Call it before the process exits, since
-    /// dropping a mesh hangs up at once. It waits at most [`Limits::timeout`].
+    /// dropping a mesh hangs up at once. It waits at most [`Limits::timeout`], and fails if a peer
+    /// never took the last messages of a session that succeeded here.
     pub async fn close(mut self) -> Result<()> {
         self.links
             .values()
@@ -135,7 +136,10 @@ impl Mesh {
         let all_closed = async { while self.link_tasks.join_next().await.is_some() {} };
         timeout(self.limits.timeout, all_closed).await.ok();
 
-        let owed = self.links.values().filter(|link| link.state.borrow().owes_messages());
+        let owed = self.links.values().filter(|link| {
+            let state = link.state.borrow();
+            state.has_lost_messages || state.owes_messages()
+        });
         let awaited = Parties::new(owed.map(|link| link.peer))?;
         awaited.is_empty().then_some(()).ok_or(Error::Timeout { awaited, step: "delivery".into() })
     }

@@ -24,7 +24,7 @@ pub(crate) struct Inbound {
 pub(crate) struct Router(Mutex<HashMap<SessionId, Slot>>);
 
 enum Slot {
-    Early(Instant, Vec<Inbound>),
+    Early(Vec<(Instant, Inbound)>),
     Running(mpsc::UnboundedSender<Inbound>),
     /// Remembered for a while, so that stragglers are dropped and not held.
     Ended(Instant),
@@ -32,9 +32,8 @@ enum Slot {
 
 impl Router {
     pub(crate) fn deliver(&self, session: SessionId, inbound: Inbound) {
-        match self.slots().entry(session).or_insert_with(|| Slot::Early(Instant::now(), Vec::new()))
-        {
-            Slot::Early(_, held) => held.push(inbound),
+        match self.slots().entry(session).or_insert_with(|| Slot::Early(Vec::new())) {
+            Slot::Early(held) => held.push((Instant::now(), inbound)),
             Slot::Running(queue) => drop(queue.send(inbound)),
             Slot::Ended(_) => {}
         }
@@ -46,8 +45,8 @@ impl Router {
             return Err(Error::misuse(format!("session {session:.16}… has been started before")));
         }
         let (queue, inbox) = mpsc::unbounded_channel();
-        if let Some(Slot::Early(_, held)) = slots.insert(session, Slot::Running(queue.clone())) {
-            held.into_iter().for_each(|inbound| drop(queue.send(inbound)));
+        if let Some(Slot::Early(held)) = slots.insert(session, Slot::Running(queue.clone())) {
+            held.into_iter().for_each(|(_, inbound)| drop(queue.send(inbound)));
         }
         Ok(inbox)
     }
@@ -58,7 +57,10 @@ impl Router {
 
     pub(crate) fn expire(&self, limits: &Limits) {
         self.slots().retain(|_, slot| match slot {
-            Slot::Early(since, _) => since.elapsed() < limits.early_hold,
+            Slot::Early(held) => {
+                held.retain(|(since, _)| since.elapsed() < limits.early_hold);
+                !held.is_empty()
+            }
             Slot::Running(_) => true,
             Slot::Ended(since) => since.elapsed() < limits.timeout.saturating_mul(2),
         });

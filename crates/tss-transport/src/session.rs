@@ -2,7 +2,7 @@
 
 use std::{
     collections::btree_map::Entry,
-    iter, mem, panic,
+    mem, panic,
     sync::{Arc, OnceLock},
     time::Duration,
 };
@@ -46,7 +46,7 @@ where
         wiring: wiring.clone(),
         arrived: Vec::new(),
         held: ByParty::new(),
-        has_sent: false,
+        has_progressed: false,
     };
     let result = drive(driver, &mut inbox, patience).await;
     running.has_output = result.is_ok();
@@ -61,7 +61,7 @@ async fn drive<M>(
 where
     M: StateMachine<Output: Send> + 'static,
 {
-    let mut deadline = Box::pin(sleep(patience));
+    let (mut deadline, mut is_overdue) = (Box::pin(sleep(patience)), false);
     loop {
         let pause;
         (pause, driver) = match spawn_blocking(|| (driver.advance(), driver)).await {
@@ -69,19 +69,23 @@ where
             Err(error) if error.is_panic() => panic::resume_unwind(error.into_panic()),
             Err(_) => return Err(Error::misuse("the runtime is shutting down")),
         };
-        // Only our own progress buys time. Whatever a peer sends, it cannot put the deadline off.
-        if mem::take(&mut driver.has_sent) {
+        // Only what the protocol sends or reads buys time, so chatter cannot put the deadline off.
+        if mem::take(&mut driver.has_progressed) {
             deadline.set(sleep(patience));
+            is_overdue = false;
         }
         match pause? {
             Pause::Done(output) => return Ok(output),
+            Pause::Waiting if is_overdue => {
+                driver.machine.give_up_on(&driver.machine.waiting_for());
+                driver.has_progressed = true;
+            }
             Pause::Waiting => tokio::select! {
                 biased;
                 () = &mut deadline => {
                     // What has arrived is still read first.
-                    driver.arrived.extend(iter::from_fn(|| inbox.try_recv().ok()));
-                    driver.machine.give_up_on(&driver.machine.waiting_for());
-                    deadline.set(sleep(patience));
+                    driver.arrived.extend((0..inbox.len()).map_while(|_| inbox.try_recv().ok()));
+                    is_overdue = true;
                 }
                 _ = inbox.recv_many(&mut driver.arrived, usize::MAX) => {}
             },
@@ -111,24 +115,57 @@ struct Driver<M> {
     arrived: Vec<Inbound>,
     /// What the party has not read yet still counts against its sender's cap.
     held: ByParty<OwnedSemaphorePermit>,
-    has_sent: bool,
+    has_progressed: bool,
 }
 
 impl<M: StateMachine> Driver<M> {
     fn advance(&mut self) -> Result<Pause<M::Output>> {
-        for Inbound { from, bytes, quota } in self.arrived.drain(..) {
-            self.machine.handle(from, &bytes)?;
-            match self.held.entry(from) {
-                Entry::Occupied(held) => held.into_mut().merge(quota),
-                Entry::Vacant(none) => drop(none.insert(quota)),
+        let mut awaited = Parties::default();
+        loop {
+            self.feed(&awaited)?;
+            let unread = self.unread();
+            let pause = self.poll()?;
+            self.has_progressed |= self.unread() < unread;
+            self.held.retain(|&peer, held| {
+                drop(held.split(held.num_permits().saturating_sub(self.machine.buffered(peer))));
+                held.num_permits() > 0
+            });
+            if !matches!(pause, Pause::Waiting) || self.arrived.is_empty() {
+                return Ok(pause);
+            }
+            awaited = self.machine.waiting_for();
+            if !self.arrived.iter().any(|inbound| awaited.contains(inbound.from)) {
+                return Ok(pause);
             }
         }
-        let pause = self.poll();
-        self.held.retain(|&peer, held| {
-            drop(held.split(held.num_permits().saturating_sub(self.machine.buffered(peer))));
-            held.num_permits() > 0
-        });
-        pause
+    }
+
+    /// Hands over what the party has room for, so that a peer who is merely ahead is no flooder.
+    /// A party that is full and still waits for a peer gets one more, and judges that itself.
+    fn feed(&mut self, awaited: &Parties) -> Result<()> {
+        let mut is_stuck = !self.arrived.iter().any(|inbound| self.has_room_for(inbound));
+        for inbound in mem::take(&mut self.arrived) {
+            let from = inbound.from;
+            let is_needed = awaited.contains(from) && mem::take(&mut is_stuck);
+            if !self.has_room_for(&inbound) && !is_needed {
+                self.arrived.push(inbound);
+                continue;
+            }
+            self.machine.handle(from, &inbound.bytes)?;
+            match self.held.entry(from) {
+                Entry::Occupied(held) => held.into_mut().merge(inbound.quota),
+                Entry::Vacant(none) => drop(none.insert(inbound.quota)),
+            }
+        }
+        Ok(())
+    }
+
+    fn has_room_for(&self, inbound: &Inbound) -> bool {
+        self.machine.buffered(inbound.from) + inbound.quota.num_permits() <= MAX_BUFFERED_BYTES
+    }
+
+    fn unread(&self) -> usize {
+        self.held.keys().map(|&peer| self.machine.buffered(peer)).sum()
     }
 
     fn poll(&mut self) -> Result<Pause<M::Output>> {
@@ -152,7 +189,7 @@ impl<M: StateMachine> Driver<M> {
 
     fn send(&mut self, to: PartyId, bytes: Bytes, window: OwnedSemaphorePermit) {
         self.wiring.links[&to].send(self.wiring.origin.clone(), bytes, window);
-        self.has_sent = true;
+        self.has_progressed = true;
     }
 }
 

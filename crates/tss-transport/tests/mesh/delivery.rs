@@ -131,3 +131,24 @@ async fn a_session_id_serves_once() {
         Err(Error::misuse("party 7 is not in the roster"))
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_sender_who_is_far_ahead_is_no_flooder() {
+    let site = Site::new(2);
+    let (one, two) = (site.start(1), site.start(2));
+    let stream = |channel: Channel, peer| async move {
+        for index in 0..127 {
+            let part = channel.child("part", index);
+            if peer == id(2) {
+                part.send("x", peer, &Bytes::zeroed(1 << 20))?;
+                part.flush().await;
+            } else {
+                part.receive::<Bytes>("x", peer).await?;
+            }
+        }
+        Ok(())
+    };
+    run(&one, "s", [1, 2], stream).await.unwrap();
+    one.close().await.unwrap();
+    assert_eq!(run(&two, "s", [2, 1], stream).await, Ok(()));
+}

@@ -42,6 +42,8 @@ async fn a_deadline_says_who_was_awaited_and_why() {
     run(&one, "t", [1, 2], |channel, peer| async move { channel.send("x", peer, &()) })
         .await
         .unwrap();
+    // By now the message has expired, and its loss must still be told.
+    sleep(millis(1500)).await;
     assert_eq!(
         one.close().await,
         Err(Error::Timeout { awaited: id(2).into(), step: "delivery".into() })
