@@ -14,10 +14,21 @@ pub enum Effect {
     /// Keep this share, beside any other of the same key. Two refreshes that race can leave two
     /// shares of one epoch, and either may be the one that the other holders have.
     Keep(StoredShare),
-    /// Erase every share of `key` whose epoch is below `epoch`.
-    EraseBefore {
+    /// Note which shares of `key` are here as a refresh or reshare begins.
+    Begin {
         /// The key's id.
         key: Digest,
+        /// A random name for this run.
+        run: Digest,
+    },
+    /// Erase every share of `key` below `epoch`, and those of `epoch` that were here when `run`
+    /// began: failed runs left them. Two runs cannot both begin after the other's `Keep`, so
+    /// runs that race never erase each other.
+    Finish {
+        /// The key's id.
+        key: Digest,
+        /// The name that `Begin` gave.
+        run: Digest,
         /// An epoch that all its holders have stored.
         epoch: u64,
     },
@@ -62,6 +73,7 @@ pub struct MemoryStore(Mutex<Contents>);
 #[derive(Debug, Default)]
 struct Contents {
     shares: BTreeMap<(Digest, u64, Digest), StoredShare>,
+    runs: BTreeMap<(Digest, Digest), Vec<Digest>>,
     spent: BTreeMap<Digest, Vec<Range<u32>>>,
     retired: BTreeSet<Digest>,
 }
@@ -84,8 +96,17 @@ impl Store for MemoryStore {
             Effect::Keep(share) => {
                 contents.shares.insert((share.key, share.epoch, share.sharing), share);
             }
-            Effect::EraseBefore { key, epoch } => {
-                contents.shares.retain(|_, share| share.key != key || share.epoch >= epoch);
+            Effect::Begin { key, run } => {
+                let present = contents.shares.values().filter(|share| share.key == key);
+                let present = present.map(|share| share.sharing).collect();
+                contents.runs.insert((key, run), present);
+            }
+            Effect::Finish { key, run, epoch } => {
+                let earlier = contents.runs.remove(&(key, run)).unwrap_or_default();
+                let is_old = |share: &StoredShare| {
+                    share.epoch < epoch || share.epoch == epoch && earlier.contains(&share.sharing)
+                };
+                contents.shares.retain(|_, share| share.key != key || !is_old(share));
             }
             Effect::Spend { pool, items } => {
                 if contents.retired.contains(&pool) {

@@ -99,11 +99,16 @@ fn the_store_erases_only_older_shares_of_that_key() {
         sharing: Digest([sharing; 32]),
         bytes: Bytes::default(),
     };
-    let (store, shares) =
-        (MemoryStore::default(), [share(1, 0, 0), share(1, 1, 1), share(1, 1, 2), share(2, 0, 3)]);
-    shares.iter().for_each(|share| store.apply(Effect::Keep(share.clone())).unwrap());
-    store.apply(Effect::EraseBefore { key: shares[0].key, epoch: 1 }).unwrap();
-    assert_eq!(store.shares(), shares[1..]);
+    let (store, key, run) = (MemoryStore::default(), Digest([1; 32]), Digest([9; 32]));
+    let keep = |share: &StoredShare| store.apply(Effect::Keep(share.clone())).unwrap();
+    let (old, of_failed_run) = (share(1, 0, 0), share(1, 1, 1));
+    let kept @ [new, of_racing_run, later, of_other_key] =
+        &[share(1, 1, 2), share(1, 1, 3), share(1, 2, 4), share(2, 0, 5)];
+    [&old, &of_failed_run, later, of_other_key].into_iter().for_each(keep);
+    store.apply(Effect::Begin { key, run }).unwrap();
+    [new, of_racing_run].into_iter().for_each(keep);
+    store.apply(Effect::Finish { key, run, epoch: 1 }).unwrap();
+    assert_eq!(store.shares(), kept);
 }
 
 proptest! {

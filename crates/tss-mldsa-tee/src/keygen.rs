@@ -3,7 +3,7 @@
 use tss_core::{ByParty, Channel, Error, Parties, Party, PartyId, Result, Session};
 use tss_mldsa::{
     Level, SigningKey,
-    threshold::{Holders, Package, Share, ShareSecret, Sharing, split, switch_epoch},
+    threshold::{Holders, Package, Share, ShareSecret, Sharing, Succession, split, switch_epoch},
 };
 
 use crate::{
@@ -31,7 +31,7 @@ impl Signer {
         session.start("keygen", self.id, &parties, |channel| async move {
             let link = signer.link(&channel).await?;
             let is_fresh = |package: &Package| (package.level(), package.epoch()) == (level, 0);
-            let key = signer.accept_share(&channel, &link, holders, is_fresh).await?;
+            let key = signer.accept_share(&channel, &link, holders, None, is_fresh).await?;
             Ok(key.expect("a holder gets a share"))
         })
     }
@@ -42,6 +42,7 @@ impl Signer {
         channel: &Channel,
         link: &Link,
         holders: Holders,
+        succession: Option<Succession>,
         expected: impl FnOnce(&Package) -> bool,
     ) -> Result<Option<SignerKey>> {
         let fault = || Error::fault(link.peer, "it dealt a wrong share or package");
@@ -54,7 +55,7 @@ impl Signer {
         });
         let share = share.transpose()?;
         let new = share.as_ref().map(|share| (share, &self.identity));
-        switch_epoch(&Spoke(channel, link), &package, new).await?;
+        switch_epoch(&Spoke(channel, link), &package, new, succession).await?;
         share.map(|share| self.load(share)).transpose()
     }
 }
@@ -89,7 +90,7 @@ impl Enclave {
             link.send(channel, "parcel", parcel)?;
         }
         drop(shares);
-        switch_epoch(&Hub(channel, links), &package, None).await?;
+        switch_epoch(&Hub(channel, links), &package, None, None).await?;
         Ok(self.load(package))
     }
 }

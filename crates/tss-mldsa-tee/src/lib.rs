@@ -3,7 +3,8 @@
 //! **The coordinator is trusted.** It stores no key, but it sees c·s1 while it signs, so it *could*
 //! compute the key. It also deals new keys, and sees the shares in blame, refresh and reshare.
 //! Signers therefore release nothing until its evidence passes their [`Policy`]. Up to T − 1 signers
-//! may cheat, and so may the network and the enclave's host.
+//! may cheat. The enclave's host learns nothing, but if the coordinator's links end on the host, it
+//! can garble a signer's message and so get that signer named: end them inside the enclave.
 //!
 //! Any T of up to 256 holders sign, and the result is an ordinary FIPS 204 signature.
 //!

@@ -7,7 +7,8 @@ use std::any::Any;
 use chacha20poly1305::{AeadInOut, KeyInit, XChaCha20Poly1305};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tss_core::{
-    ByParty, Bytes, Channel, Error, Parties, PartyId, Result, Seed, codec, rand_core::Rng,
+    ByParty, Bytes, Channel, Digest, Error, Parties, PartyId, Result, Seed, Transcript, codec,
+    rand_core::Rng,
 };
 
 const NONCE_LEN: usize = 24;
@@ -35,6 +36,14 @@ pub(crate) struct Link {
 }
 
 impl Link {
+    /// The link for one batch, so that nobody can redirect a request to another batch's pads.
+    pub(crate) fn for_batch(&self, batch: Digest) -> Self {
+        Self {
+            peer: self.peer,
+            key: Transcript::new("batch key").field("link", &(&self.key, batch)).seed(),
+        }
+    }
+
     pub(crate) fn send<T: Serialize + Any>(
         &self,
         channel: &Channel,
@@ -105,6 +114,10 @@ fn context(channel: &Channel, label: &str, from: PartyId) -> Bytes {
 pub(crate) struct Links(pub(crate) ByParty<Link>);
 
 impl Links {
+    pub(crate) fn for_batch(&self, batch: Digest) -> Self {
+        Self(self.0.iter().map(|(&peer, link)| (peer, link.for_batch(batch))).collect())
+    }
+
     pub(crate) fn send_all<T>(&self, channel: &Channel, label: &str, message: &T) -> Result<()>
     where
         T: Serialize + Any + Clone,

@@ -3,10 +3,10 @@
 //! A host can roll back or clone whatever its enclave seals, so the enclave seals nothing. A
 //! signer's pads are useless without that one running enclave, so it stores none either.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use serde::{Deserialize, Serialize};
-use tss_core::{Digest, Parties, PartyId, Rng, Seed, codec::List};
+use tss_core::{Digest, Parties, Rng, Seed, codec::List};
 use tss_mldsa::threshold::{Evaluations, MaskSeeds, Pads, SpentPads};
 
 use crate::{
@@ -26,10 +26,11 @@ pub(crate) struct EnclaveBatch {
     pub(crate) record: Record,
 }
 
-impl EnclaveBatch {
-    fn serves(&self, signers: &Parties) -> bool {
-        self.record.dkg.dealings.dealers().includes(signers)
-    }
+struct Entry {
+    serial: u64,
+    /// Those who still have the batch.
+    holders: Parties,
+    batch: Arc<EnclaveBatch>,
 }
 
 pub(crate) struct SignerBatch {
@@ -58,54 +59,62 @@ struct EnclaveBatches {
     id: Option<Digest>,
     admitted: u64,
     /// Oldest first.
-    batches: Vec<(u64, Arc<EnclaveBatch>)>,
+    batches: Vec<Entry>,
 }
 
 impl EnclavePool {
     pub(crate) fn admit(&self, batch: Arc<EnclaveBatch>, rng: &mut Rng) -> Admission {
         let mut pool = lock(&self.0);
         // A session that still holds an empty batch may yet need the signers' side of it.
-        pool.batches.retain(|(_, old)| old.pads.remaining() > 0 || Arc::strong_count(old) > 1);
+        pool.batches
+            .retain(|old| old.batch.pads.remaining() > 0 || Arc::strong_count(&old.batch) > 1);
         let mut room = MAX_PADS - batch.pads.remaining();
-        let fits = |(_, old): &&(u64, Arc<EnclaveBatch>)| {
-            room.checked_sub(old.pads.remaining()).inspect(|&left| room = left).is_some()
+        let fits = |old: &&Entry| {
+            room.checked_sub(old.batch.pads.remaining()).inspect(|&left| room = left).is_some()
         };
         let kept = pool.batches.iter().rev().take(MAX_BATCHES - 1).take_while(fits).count();
         let dropped = pool.batches.len() - kept;
         pool.batches.drain(..dropped);
 
         let (serial, live) =
-            (pool.admitted, pool.batches.iter().map(|(serial, _)| *serial).collect());
+            (pool.admitted, pool.batches.iter().map(|entry| entry.serial).collect());
         pool.admitted += 1;
-        pool.batches.push((serial, batch));
+        pool.batches.push(Entry {
+            serial,
+            holders: batch.record.dkg.dealings.dealers().clone(),
+            batch,
+        });
         let id = *pool.id.get_or_insert_with(|| Digest(*Seed::random(rng).expose()));
         Admission { pool: id, serial, live }
     }
 
-    /// Up to `count` pads from the oldest batch that `signers` are all in.
+    /// Up to `count` pads from the oldest batch that `signers` all have.
     pub(crate) fn draw(
         &self,
         signers: &Parties,
         count: usize,
     ) -> Option<(Arc<EnclaveBatch>, SpentPads)> {
         let pool = lock(&self.0);
-        let mut usable = pool.batches.iter().filter(|(_, batch)| batch.serves(signers));
-        usable.find_map(|(_, batch)| Some((batch.clone(), batch.pads.take_next(count)?)))
+        let mut usable = pool.batches.iter().filter(|entry| entry.holders.includes(signers));
+        usable.find_map(|Entry { batch, .. }| Some((batch.clone(), batch.pads.take_next(count)?)))
     }
 
     pub(crate) fn remaining(&self, signers: &Parties) -> usize {
         let pool = lock(&self.0);
-        let usable = pool.batches.iter().filter(|(_, batch)| batch.serves(signers));
-        usable.map(|(_, batch)| batch.pads.remaining()).sum()
+        let usable = pool.batches.iter().filter(|entry| entry.holders.includes(signers));
+        usable.map(|entry| entry.batch.pads.remaining()).sum()
     }
 
     pub(crate) fn discard(&self, batch: Digest) {
-        lock(&self.0).batches.retain(|(_, kept)| kept.pads.batch() != batch);
+        lock(&self.0).batches.retain(|entry| entry.batch.pads.batch() != batch);
     }
 
-    /// Drops all the batches of a signer who has restarted.
-    pub(crate) fn discard_all_of(&self, signer: PartyId) {
-        lock(&self.0).batches.retain(|(_, batch)| !batch.serves(&signer.into()));
+    /// Notes that `restarted` have lost all their pads. Other quorums keep theirs.
+    pub(crate) fn forget(&self, restarted: &Parties, threshold: usize) {
+        lock(&self.0).batches.retain_mut(|entry| {
+            entry.holders = entry.holders.filter(|id| !restarted.contains(id));
+            entry.holders.len() >= threshold
+        });
     }
 
     pub(crate) fn clear(&self) {
@@ -114,15 +123,27 @@ impl EnclavePool {
 }
 
 #[derive(Default)]
-pub(crate) struct SignerPool(Mutex<Vec<(Digest, u64, Arc<SignerBatch>)>>);
+pub(crate) struct SignerPool {
+    /// With the enclave's pool and serial number.
+    admitted: Mutex<Vec<(Digest, u64, Arc<SignerBatch>)>>,
+    /// Those too that a session still holds.
+    known: Mutex<Vec<Weak<SignerBatch>>>,
+}
 
 impl SignerPool {
+    /// Another session's request for `batch` may overtake the enclave's word that it is admitted.
+    pub(crate) fn expect(&self, batch: &Arc<SignerBatch>) {
+        let mut known = lock(&self.known);
+        known.retain(|earlier| earlier.strong_count() > 0);
+        known.push(Arc::downgrade(batch));
+    }
+
     pub(crate) fn admit(
         &self,
         batch: Arc<SignerBatch>,
         Admission { pool, serial, live }: Admission,
     ) {
-        let mut batches = lock(&self.0);
+        let mut batches = lock(&self.admitted);
         batches.retain(|(its_pool, its_serial, _)| {
             *its_pool == pool && (*its_serial > serial || live.binary_search(its_serial).is_ok())
         });
@@ -130,21 +151,20 @@ impl SignerPool {
     }
 
     pub(crate) fn find(&self, id: Digest) -> Option<Arc<SignerBatch>> {
-        let batches = lock(&self.0);
-        batches.iter().map(|(.., batch)| batch).find(|batch| batch.pads.batch() == id).cloned()
+        lock(&self.known).iter().filter_map(Weak::upgrade).find(|batch| batch.pads.batch() == id)
     }
 
     /// An upper bound, since others may have spent some of them.
     pub(crate) fn remaining(&self) -> usize {
-        lock(&self.0).iter().map(|(.., batch)| batch.pads.remaining()).sum()
+        lock(&self.admitted).iter().map(|(.., batch)| batch.pads.remaining()).sum()
     }
 
     pub(crate) fn discard(&self, id: Digest) {
-        lock(&self.0).retain(|(.., batch)| batch.pads.batch() != id);
+        lock(&self.admitted).retain(|(.., batch)| batch.pads.batch() != id);
     }
 
     pub(crate) fn clear(&self) {
-        lock(&self.0).clear();
+        lock(&self.admitted).clear();
     }
 }
 

@@ -57,10 +57,12 @@ impl SignerKey {
 
         let check = dkg.check(&board, Some(&self.signer.identity)).await?;
         let (values, combinations) = check.open(values);
-        link.send(channel, "combinations", combinations)?;
 
         let pads = Pads::new(check.id(), self.package().level(), values);
-        let batch = Arc::new(SignerBatch { pads, link: link.clone(), evaluations, seeds });
+        let batch =
+            Arc::new(SignerBatch { pads, link: link.for_batch(check.id()), evaluations, seeds });
+        self.pool.expect(&batch);
+        link.send(channel, "combinations", combinations)?;
         match link.receive(channel, "outcome").await? {
             Outcome::Admitted(admission) => self.pool.admit(batch.clone(), admission),
             Outcome::Blame => return Err(blame::answer(channel, &batch, None).await),
@@ -111,14 +113,15 @@ impl EnclaveKey {
         let pads = check.verify(&opened, sums, self.package.committee().threshold());
         let combinations =
             opened.iter().map(|(&id, opened)| (id, blame::fingerprint(opened))).collect();
+        let batch_links = links.for_batch(check.id());
         let record = Record { dkg, check, masked, combinations };
         let Some(values) = pads else {
             links.send_all(channel, "outcome", &Outcome::Blame)?;
-            return Err(blame::judge(channel, links, &record, None).await);
+            return Err(blame::judge(channel, &batch_links, &record, None).await);
         };
 
         let pads = Pads::new(record.check.id(), self.package.level(), values);
-        let batch = Arc::new(EnclaveBatch { pads, links: links.clone(), record });
+        let batch = Arc::new(EnclaveBatch { pads, links: batch_links, record });
         let reserved = reserve(&batch);
         let admission = self.pool.admit(batch, &mut channel.rng());
         links.send_all(channel, "outcome", &Outcome::Admitted(admission))?;
@@ -157,7 +160,7 @@ impl Plan {
 
 /// Larger batches spread the signatures and spares further, but in blame each holder must open all
 /// that it received in one message, and the enclave must hold them all.
-fn largest_batch(package: &Package, holders: usize) -> usize {
+pub(crate) fn largest_batch(package: &Package, holders: usize) -> usize {
     const ONE_OPENING: usize = 16 << 20;
     const ALL_OPENINGS: usize = 512 << 20;
 

@@ -5,7 +5,7 @@
 //! is stored.
 
 use tss_core::{Party, Result, Session};
-use tss_mldsa::threshold::{Evaluations, Renewal, ShareSecret, switch_epoch};
+use tss_mldsa::threshold::{Evaluations, Renewal, ShareSecret, Succession, switch_epoch};
 
 use crate::{
     EnclaveKey, SignerKey, blame,
@@ -25,6 +25,7 @@ impl SignerKey {
         let parties = with_coordinator(self.package().holders().ids(), self.signer.coordinator)?;
         let Self { signer, share, pool } = self.clone();
         self.package().bind(session).start("refresh", signer.id, &parties, |channel| async move {
+            let succession = Succession::begin(&channel, share.package()).await;
             let link = signer.link(&channel).await?;
             let board = Spoke(&channel, &link);
             let renewal =
@@ -35,7 +36,8 @@ impl SignerKey {
 
             let (package, share) = renewal.into_checked()?;
             let share = share.expect("a holder gets a share");
-            switch_epoch(&board, &package, Some((&share, &signer.identity))).await?;
+            switch_epoch(&board, &package, Some((&share, &signer.identity)), Some(succession))
+                .await?;
             pool.clear();
             signer.load(share)
         })
@@ -55,7 +57,7 @@ impl EnclaveKey {
             blame::announce(&channel, &links, renewal.audit(audits)?, absence)?;
 
             let (package, _) = renewal.into_checked()?;
-            switch_epoch(&board, &package, None).await?;
+            switch_epoch(&board, &package, None, None).await?;
             pool.clear();
             Ok(enclave.load(package))
         })

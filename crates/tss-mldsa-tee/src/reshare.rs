@@ -2,7 +2,7 @@
 //! deals it to the new holders. No holder deals, so none can deal a wrong secret.
 
 use tss_core::{Error, Parties, Party, PartyId, Result, Session};
-use tss_mldsa::threshold::{Holders, Package, ShareSecret, reshare};
+use tss_mldsa::threshold::{Holders, Package, ShareSecret, Succession, reshare};
 
 use crate::{EnclaveKey, Signer, SignerKey, roles::with_coordinator};
 
@@ -61,13 +61,14 @@ impl Signer {
         }
         let (signer, old, to) = (self.clone(), old.clone(), to.clone());
         session.start("reshare", self.id, &parties, |channel| async move {
+            let succession = Succession::begin(&channel, &old).await;
             let link = signer.link(&channel).await?;
             secret.map(|secret| link.send(&channel, "share", secret)).transpose()?;
             let follows = |new: &Package| {
                 (new.verifying_key(), new.epoch().checked_sub(1))
                     == (old.verifying_key(), Some(old.epoch()))
             };
-            signer.accept_share(&channel, &link, to, follows).await
+            signer.accept_share(&channel, &link, to, Some(succession), follows).await
         })
     }
 }

@@ -10,8 +10,8 @@ use tss_mldsa::{
     Level, SigningKey,
     ring::{Packed, Vector},
     threshold::{
-        Evaluation, Holders, MAX_HOLDERS, Pads, Renewal, Share, ShareSecret, identity, refresh,
-        reshare, shamir, split,
+        Evaluation, Holders, MAX_HOLDERS, NonceDkg, Pads, Renewal, Share, ShareSecret, identity,
+        refresh, reshare, shamir, split,
     },
 };
 use tss_sim::{Conditions, Network, Packet};
@@ -258,4 +258,23 @@ fn of_racing_takers_one_gets_each_pad() {
     assert!(
         pads.take_next(1).is_none() && pads.take(200..201).is_none() && pads.take(3..3).is_none()
     );
+}
+
+#[test]
+fn masks_hide_each_share_and_cancel_in_the_sum() {
+    let parties = start(shares(3, 3), 1, |channel, share, _| async move {
+        let (dkg, mine) = NonceDkg::run(&channel, share.package(), channel.parties(), 2).await?;
+        let mine = mine.unwrap();
+        Ok((
+            dkg.masked(channel.me(), &mine.values, &mine.seeds).unpack(dkg.polys()).unwrap(),
+            mine.values,
+        ))
+    });
+    let outputs = Network::new().run(parties).outputs().unwrap();
+    // λ_3 is 1, so party 3 would show its share bare.
+    assert!(!bool::from(outputs[&id(3)].0.equals(&outputs[&id(3)].1)));
+    let mut u =
+        shamir::reconstruct(&outputs.iter().map(|(&id, (_, share))| (id, share.clone())).collect());
+    outputs.values().for_each(|(masked, _)| u -= masked);
+    assert!(bool::from(u.is_below(1)));
 }

@@ -11,7 +11,7 @@ use tss_mldsa::{
 };
 use zeroize::Zeroizing;
 
-use super::{ATTEMPTS, Order, PADS_ON_DEMAND, Reply, Request, Responses, terms};
+use super::{ATTEMPTS, Order, Reply, Request, Responses, pads_on_demand, terms};
 use crate::{
     EnclaveKey,
     blame::{self, Dispute},
@@ -67,7 +67,7 @@ impl EnclaveKey {
                     return Err(Error::fault(signers, "it denies the pads that it has just made"));
                 }
                 Turn::Lost(signers) => {
-                    signers.iter().for_each(|signer| self.pool.discard_all_of(signer));
+                    self.pool.forget(&signers, self.package.committee().threshold());
                     trust_pool = false;
                 }
             }
@@ -81,7 +81,7 @@ impl EnclaveKey {
         let reserve = |batch: &Arc<EnclaveBatch>| {
             (batch.clone(), batch.pads.take_next(ATTEMPTS).expect("the batch is new"))
         };
-        self.make_batch(channel, &links, PADS_ON_DEMAND, reserve).await
+        self.make_batch(channel, &links, pads_on_demand(&self.package, channel), reserve).await
     }
 
     async fn attempt(

@@ -11,7 +11,7 @@ mod signer;
 pub(crate) use enclave::NonceSeed;
 
 use serde::{Deserialize, Serialize};
-use tss_core::{Bytes, Digest, Parties, PartyId, Result, Session, codec::List};
+use tss_core::{Bytes, Channel, Digest, Parties, PartyId, Result, Session, codec::List};
 use tss_mldsa::{
     Mu,
     ring::Packed,
@@ -20,6 +20,7 @@ use tss_mldsa::{
 
 use crate::{
     link::{Receipt, Sealed},
+    prepare::largest_batch,
     roles::with_coordinator,
 };
 
@@ -27,7 +28,9 @@ use crate::{
 const ATTEMPTS: usize = 4;
 
 /// The pads that signers make when they run out, which is also what the next few signatures use.
-const PADS_ON_DEMAND: usize = 32;
+fn pads_on_demand(package: &Package, channel: &Channel) -> usize {
+    largest_batch(package, channel.parties().len() - 1).min(32)
+}
 
 /// What the enclave wants next. Whatever matters in it is sealed, or is verified.
 #[derive(Debug, Serialize, Deserialize)]

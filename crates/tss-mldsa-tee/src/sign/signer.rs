@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tss_core::{Channel, Error, Parties, Party, Result, Session};
 use tss_mldsa::{Mu, Signature, threshold::Challenge};
 
-use super::{Order, PADS_ON_DEMAND, Reply, Request, Responses, max_turns, terms};
+use super::{Order, Reply, Request, Responses, max_turns, pads_on_demand, terms};
 use crate::{SignerKey, blame, link::Sealed, pool::SignerBatch};
 
 impl SignerKey {
@@ -31,7 +31,10 @@ impl SignerKey {
             match channel.receive("order", coordinator).await? {
                 Order::Prepare => {
                     let link = self.signer.link(channel).await?;
-                    current = Some(self.make_batch(channel, &link, PADS_ON_DEMAND).await?);
+                    current = Some(
+                        self.make_batch(channel, &link, pads_on_demand(self.package(), channel))
+                            .await?,
+                    );
                 }
                 Order::Attempt { batch, request } => {
                     current = current.filter(|kept| kept.pads.batch() == batch);

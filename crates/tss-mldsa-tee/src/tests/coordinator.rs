@@ -212,3 +212,61 @@ fn a_sealed_link_shows_the_network_no_share() {
     let contains = |bytes: &[u8]| bytes.windows(16).any(|window| *window == secret[..16]);
     assert!(contains(&stored.bytes) && !run.packets.iter().any(|packet| contains(&packet.bytes)));
 }
+
+/// The errors of `job` when the host rewrites the payloads that it carries.
+fn rewritten(
+    cluster: &mut Cluster<'_>,
+    job: &Job,
+    mut rewrite: impl FnMut(&Packet, &mut Vec<u8>),
+) -> Run {
+    let tamper = |packet: Packet| {
+        let mut payload = packet.envelope().payload.to_vec();
+        rewrite(&packet, &mut payload);
+        vec![packet.with_payload(&payload)]
+    };
+    Run {
+        results: cluster.run_under(Conditions::new().tamper(tamper), job).unwrap().results,
+        packets: vec![],
+    }
+}
+
+#[test]
+fn the_host_cannot_put_its_own_key_under_the_evidence() {
+    let own = codec::encode(&tss_mldsa::threshold::kem::generate(&mut seeded_rng(9)).1);
+    let run = rewritten(&mut cluster(), &prepare(), |packet, payload| {
+        if packet.route().ends_with("offer") {
+            payload[..own.len()].copy_from_slice(&own);
+        }
+    });
+    assert!(matches!(run.error(1), Error::Untrusted { .. }));
+}
+
+#[test]
+fn the_host_cannot_reflect_a_sealed_message() {
+    let mut own = Vec::new();
+    let run = rewritten(&mut cluster(), &prepare(), |packet, payload| {
+        match (packet.from.get(), packet.to.get()) {
+            (1, 6) if packet.route().ends_with("coin") => own.clone_from(payload),
+            (6, 1) if packet.route().ends_with("coin") => payload.clone_from(&own),
+            _ => {}
+        }
+    });
+    assert_eq!(*run.error(1), Error::fault(id(6), "its message does not decrypt"));
+}
+
+#[test]
+fn the_host_cannot_redirect_a_request_to_another_batch() {
+    let (mut cluster, mut first) = (cluster(), None);
+    cluster.run(&Job::Presign(ids([1, 2, 3, 4, 5]), 20)).unwrap();
+    let job = sign(&cluster, ids([1, 2, 3]));
+    let mut redirect = |packet: &Packet, order: &mut Vec<u8>| {
+        if packet.route().ends_with("order") && order[0] == 1 {
+            let first = first.get_or_insert_with(|| order[1..33].to_vec());
+            order[1..33].copy_from_slice(first);
+        }
+    };
+    // Nothing changes until the enclave moves on to the second batch.
+    let mut runs = (0..20).map(|_| rewritten(&mut cluster, &job, &mut redirect));
+    let run = runs.find(|run| run.results[&id(6)].is_err()).unwrap();
+    run.assert_named(1, ids([6]), "does not decrypt");
+}

@@ -179,6 +179,10 @@ fn a_wrong_response_is_named_at_once_and_others_sign_on() {
             run.packets.iter().filter(|packet| packet.route().ends_with("reply")).count(),
             3
         );
+        assert!(
+            reason != BY_BLAME || cluster.key(id(6)).unwrap().presigned(&ids([1, 3, 4])) == 0,
+            "opened pads are dropped"
+        );
         let job = sign(&cluster, ids([1, 3, 4]));
         assert!(cluster.run(&job).unwrap().is_some());
     }
@@ -335,4 +339,33 @@ fn an_impostor_is_dealt_no_share() {
     let run = Run { results, packets };
     run.assert_named(6, ids([2]), "did not sign with the identity");
     assert_eq!(run.sent(6), ["offer", "abort"]);
+}
+
+#[test]
+fn a_reshare_erases_what_a_failed_refresh_left() {
+    let mut cluster = cluster();
+    cluster.enrol(&ids([7, 8]));
+    let withhold = |packet: Packet| {
+        let is_withheld = packet.from == id(2) && packet.route().ends_with("stored");
+        Vec::from_iter((!is_withheld).then_some(packet))
+    };
+    assert!(cluster.run_and_keep(Conditions::new().tamper(withhold), &Job::Refresh).is_err());
+    assert_eq!(cluster.network().shares(id(1)).len(), 2);
+
+    let to = Committee::new(2, ids([7, 8])).unwrap();
+    cluster.run(&Job::Reshare(Handover { from: ids([1, 2, 3]), to })).unwrap();
+    assert!((1..=3).all(|party| cluster.network().shares(id(party)).is_empty()));
+}
+
+#[test]
+fn a_signer_who_denies_old_pads_costs_other_quorums_none() {
+    let mut cluster = cluster();
+    cluster.run(&Job::Presign(ids([1, 2, 3, 4, 5]), 18)).unwrap();
+    let deny = |packet: Packet| {
+        let is_target = packet.from == id(2) && packet.route() == "sign/turn.0/reply";
+        vec![if is_target { packet.with_payload(&[0]) } else { packet }]
+    };
+    let job = sign(&cluster, ids([1, 2, 3]));
+    cluster.run_and_keep(Conditions::new().tamper(deny), &job).unwrap();
+    assert_eq!(cluster.presigned(&ids([3, 4, 5])), 17);
 }

@@ -1,11 +1,25 @@
 //! Moving to new shares so that no failure can lose the key.
 
-use tss_core::{Broadcast, Effect, Identity, Result};
+use tss_core::{Broadcast, Channel, Digest, Effect, Identity, Result, Seed};
 
 use super::{Package, Share, identity};
 
+/// Shows that the store has noted the shares that this run will replace.
+#[derive(Debug)]
+pub struct Succession(Digest);
+
+impl Succession {
+    /// Call this before the first message of a refresh or reshare of `old`.
+    pub async fn begin(channel: &Channel, old: &Package) -> Self {
+        let run = Digest(*Seed::random(&mut channel.rng()).expose());
+        channel.persist(Effect::Begin { key: old.key_id(), run }).await;
+        Self(run)
+    }
+}
+
 /// Each new holder stores its share and signs that it has; only with all those signatures does
-/// anyone erase an older share. A party with no `new` share is a leaving holder or a coordinator.
+/// anyone erase an older share. A party with no `new` share is a leaving holder or a coordinator;
+/// one with no `succession` has nothing to erase.
 ///
 /// On an error the store keeps both shares, since another holder may have seen every signature.
 /// Then all new holders have the new epoch. Otherwise all old holders still have the old one.
@@ -13,6 +27,7 @@ pub async fn switch_epoch(
     board: &impl Broadcast,
     package: &Package,
     new: Option<(&Share, &Identity)>,
+    succession: Option<Succession>,
 ) -> Result<()> {
     let channel = board.channel();
     assert!(channel.parties().includes(package.holders().ids()), "every new holder takes part");
@@ -21,9 +36,9 @@ pub async fn switch_epoch(
     }
     let identity = new.map(|(_, identity)| identity);
     identity::confirm(board, "stored", package.holders(), identity, &package.digest()).await?;
-    if package.epoch() > 0 {
+    if let Some(Succession(run)) = succession {
         channel
-            .persist(Effect::EraseBefore { key: package.key_id(), epoch: package.epoch() })
+            .persist(Effect::Finish { key: package.key_id(), run, epoch: package.epoch() })
             .await;
     }
     Ok(())

@@ -5,7 +5,8 @@ use tss_core::{
 };
 
 use super::{
-    Dealings, Evaluations, LinearCheck, Package, Share, ShareSecret, Sharing, switch_epoch,
+    Dealings, Evaluations, LinearCheck, Package, Share, ShareSecret, Sharing, Succession,
+    switch_epoch,
 };
 use crate::ring::{Packed, Vector};
 
@@ -15,10 +16,11 @@ use crate::ring::{Packed, Vector};
 /// No cheater can change the key this way, but each holder commits to its own new share. A profile
 /// that names cheaters by those commitments has them checked: see [`Renewal::audit`].
 pub async fn refresh(channel: &Channel, share: &Share, identity: &Identity) -> Result<Share> {
+    let succession = Succession::begin(channel, share.package()).await;
     let renewal = Renewal::run(channel, share.package(), Some((share, identity))).await?;
     let (package, share) = renewal.into_checked()?;
     let share = share.expect("a holder gets a share");
-    switch_epoch(channel, &package, Some((&share, identity))).await?;
+    switch_epoch(channel, &package, Some((&share, identity)), Some(succession)).await?;
     Ok(share)
 }
 
