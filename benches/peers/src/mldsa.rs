@@ -33,7 +33,7 @@ pub const TARGETS: &[Target] = &[
 ];
 
 /// The signatures that one call to presign provides for: one batch of pads.
-const PRESIGNED: usize = 18;
+const PRESIGNED: usize = 36;
 
 #[derive(PartialEq)]
 enum Counted {

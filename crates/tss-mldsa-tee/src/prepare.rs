@@ -167,5 +167,5 @@ pub(crate) fn largest_batch(package: &Package, holders: usize) -> usize {
     let unseeded = holders - package.committee().threshold() + 1;
     let per_pad = unseeded * package.level().l() * Packed::POLY_LEN;
     let fitting = ONE_OPENING.min(ALL_OPENINGS / holders) / per_pad;
-    fitting.saturating_sub(LinearCheck::SPARES).clamp(4, 128)
+    fitting.saturating_sub(LinearCheck::SPARES).clamp(4, 256)
 }

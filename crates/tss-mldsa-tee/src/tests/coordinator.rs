@@ -257,7 +257,7 @@ fn the_host_cannot_reflect_a_sealed_message() {
 #[test]
 fn the_host_cannot_redirect_a_request_to_another_batch() {
     let (mut cluster, mut first) = (cluster(), None);
-    cluster.run(&Job::Presign(ids([1, 2, 3, 4, 5]), 20)).unwrap();
+    cluster.run(&Job::Presign(ids([1, 2, 3, 4, 5]), 40)).unwrap();
     let job = sign(&cluster, ids([1, 2, 3]));
     let mut redirect = |packet: &Packet, order: &mut Vec<u8>| {
         if packet.route().ends_with("order") && order[0] == 1 {
@@ -266,7 +266,7 @@ fn the_host_cannot_redirect_a_request_to_another_batch() {
         }
     };
     // Nothing changes until the enclave moves on to the second batch.
-    let mut runs = (0..20).map(|_| rewritten(&mut cluster, &job, &mut redirect));
+    let mut runs = (0..40).map(|_| rewritten(&mut cluster, &job, &mut redirect));
     let run = runs.find(|run| run.results[&id(6)].is_err()).unwrap();
     run.assert_named(1, ids([6]), "does not decrypt");
 }
