@@ -29,7 +29,9 @@ pub(crate) fn read_small(path: &Path, what: &str) -> Result<Vec<u8>> {
 pub(crate) fn read_message(path: &Path, key: &dyn PublicKey, context: &[u8]) -> Result<Message> {
     let unreadable = || format!("cannot read {path:?}");
     let mut hasher = key.hasher(context)?;
-    let mut reader = BufReader::with_capacity(1 << 18, File::open(path).with_context(unreadable)?);
+    let file = File::open(path).with_context(unreadable)?;
+    hasher.reserve(file.metadata().with_context(unreadable)?.len())?;
+    let mut reader = BufReader::with_capacity(1 << 18, file);
     loop {
         let len = match reader.fill_buf() {
             Ok([]) => return Ok(hasher.finish()),

@@ -50,9 +50,7 @@ pub trait Broadcast: Sync {
             let seeds = self.broadcast("coin", &seed).await?;
 
             let liars = channel.parties().filter(|id| commit(id, &seeds[&id]) != commitments[&id]);
-            if !liars.is_empty() {
-                return Err(Error::fault(liars, "its coin does not match its commitment"));
-            }
+            Error::blame(liars, "its coin does not match its commitment")?;
             Ok(channel.transcript("coin").field("seeds", &seeds).digest())
         }
     }

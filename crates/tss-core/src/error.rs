@@ -93,6 +93,20 @@ impl Error {
         Self::Fault { culprits: culprits.into(), reason }
     }
 
+    /// Fails with an [`Error::Fault`], unless there are no `culprits`.
+    pub fn blame(culprits: Parties, reason: &'static str) -> Result<()> {
+        if culprits.is_empty() { Ok(()) } else { Err(Self::fault(culprits, reason)) }
+    }
+
+    /// The one of `errors` that says most: a fault before any other, and a peer's word last.
+    pub fn first_hand(errors: impl IntoIterator<Item = Self>) -> Option<Self> {
+        errors.into_iter().min_by_key(|error| match error {
+            Self::Fault { .. } => 0,
+            Self::Aborted { .. } => 2,
+            _ => 1,
+        })
+    }
+
     /// The parties shown to have cheated, if any.
     pub fn culprits(&self) -> &[PartyId] {
         match self {

@@ -3,8 +3,11 @@
 //! The traits are object-safe and speak in encoded keys and signatures. Each scheme's crate also
 //! has a typed interface of its own.
 
+use std::sync::Arc;
+
 use crate::{
-    Committee, Error, Identity, Parties, Party, PublicIdentity, Result, Roster, Seat, Session,
+    Committee, Error, Identity, Parties, Party, PartyId, PublicIdentity, Result, Roster, Seat,
+    Session,
 };
 
 /// A threshold signature scheme with all its parameters fixed.
@@ -51,6 +54,17 @@ pub trait Scheme: Send + Sync {
         _handover: &Handover,
     ) -> Result<KeyParty> {
         Err(unsupported(Operation::Reshare))
+    }
+
+    /// The side of [`Key::repair`] that gets its share back from the holders `from`.
+    fn recover(
+        &self,
+        _session: Session,
+        _seat: &Seat,
+        _package: &[u8],
+        _from: &Parties,
+    ) -> Result<KeyParty> {
+        Err(unsupported(Operation::Repair))
     }
 
     /// Parses a public key file: raw, or where the scheme has one, SPKI as DER or PEM.
@@ -107,6 +121,11 @@ pub trait Key: Send + Sync {
     ) -> Result<Party<Option<Box<dyn Key>>>> {
         Err(unsupported(Operation::Reshare))
     }
+
+    /// As one of the holders `from`, at least a threshold, gives the holder `lost` its share again.
+    fn repair(&self, _session: Session, _from: &Parties, _lost: PartyId) -> Result<Party<()>> {
+        Err(unsupported(Operation::Repair))
+    }
 }
 
 /// An ordinary public key.
@@ -133,6 +152,11 @@ pub trait PublicKey: Send + Sync {
 
 /// Reads a message in pieces.
 pub trait MessageHasher: Send {
+    /// Says that `more` bytes will come, so that a scheme with a limit can refuse them at once.
+    fn reserve(&mut self, _more: u64) -> Result<()> {
+        Ok(())
+    }
+
     /// Takes the next piece. Fails only in a scheme that must hold the whole message, at its limit.
     fn update(&mut self, piece: &[u8]) -> Result<()>;
 
@@ -140,9 +164,22 @@ pub trait MessageHasher: Send {
     fn finish(self: Box<Self>) -> Message;
 }
 
-/// What a scheme signs in place of the message, as its [`MessageHasher`] made it: μ for ML-DSA.
+/// What a scheme signs in place of the message, as its [`MessageHasher`] made it: μ for ML-DSA,
+/// and all its bytes for FROST. Clones are cheap.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Message(pub Vec<u8>);
+pub struct Message(pub Arc<Vec<u8>>);
+
+impl From<Vec<u8>> for Message {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(Arc::new(bytes))
+    }
+}
+
+impl AsRef<[u8]> for Message {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
 
 /// The plan of a reshare.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -162,6 +199,8 @@ pub enum Operation {
     Refresh,
     /// [`Key::reshare`] and [`Scheme::join`].
     Reshare,
+    /// [`Key::repair`] and [`Scheme::recover`].
+    Repair,
 }
 
 fn unsupported(operation: Operation) -> Error {

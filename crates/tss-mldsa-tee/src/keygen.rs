@@ -1,9 +1,9 @@
 //! The enclave deals a fresh key, and forgets it.
 
-use tss_core::{ByParty, Channel, Error, Parties, Party, PartyId, Result, Session};
+use tss_core::{ByParty, Channel, Error, Parties, Party, PartyId, Result, Session, Succession};
 use tss_mldsa::{
     Level, SigningKey,
-    threshold::{Holders, Package, Share, ShareSecret, Sharing, Succession, split, switch_epoch},
+    threshold::{Holders, Package, Share, ShareSecret, Sharing, split, switch_epoch},
 };
 
 use crate::{

@@ -4,8 +4,8 @@
 //! spoil every signature and never be named, so the enclave checks each commitment before anything
 //! is stored.
 
-use tss_core::{Party, Result, Session};
-use tss_mldsa::threshold::{Evaluations, Renewal, ShareSecret, Succession, switch_epoch};
+use tss_core::{Party, Result, Session, Succession};
+use tss_mldsa::threshold::{Evaluations, Renewal, ShareSecret, switch_epoch};
 
 use crate::{
     EnclaveKey, SignerKey, blame,
@@ -25,7 +25,7 @@ impl SignerKey {
         let parties = with_coordinator(self.package().holders().ids(), self.signer.coordinator)?;
         let Self { signer, share, pool } = self.clone();
         self.package().bind(session).start("refresh", signer.id, &parties, |channel| async move {
-            let succession = Succession::begin(&channel, share.package()).await;
+            let succession = Succession::begin(&channel, share.package().key_id()).await;
             let link = signer.link(&channel).await?;
             let board = Spoke(&channel, &link);
             let renewal =

@@ -1,8 +1,8 @@
 //! Reshare: any threshold of old holders open their shares to the enclave, which checks the key and
 //! deals it to the new holders. No holder deals, so none can deal a wrong secret.
 
-use tss_core::{Error, Parties, Party, PartyId, Result, Session};
-use tss_mldsa::threshold::{Holders, Package, ShareSecret, Succession, reshare};
+use tss_core::{Error, Parties, Party, PartyId, Result, Session, Succession};
+use tss_mldsa::threshold::{Holders, Package, ShareSecret, reshare};
 
 use crate::{EnclaveKey, Signer, SignerKey, roles::with_coordinator};
 
@@ -61,7 +61,7 @@ impl Signer {
         }
         let (signer, old, to) = (self.clone(), old.clone(), to.clone());
         session.start("reshare", self.id, &parties, |channel| async move {
-            let succession = Succession::begin(&channel, &old).await;
+            let succession = Succession::begin(&channel, old.key_id()).await;
             let link = signer.link(&channel).await?;
             secret.map(|secret| link.send(&channel, "share", secret)).transpose()?;
             let follows = |new: &Package| {

@@ -63,8 +63,8 @@ impl Scheme for MlDsaTee {
         )
     }
 
-    fn supports(&self, _: Operation) -> bool {
-        true
+    fn supports(&self, operation: Operation) -> bool {
+        operation != Operation::Repair
     }
 
     fn check_committee(&self, committee: &Committee) -> Result<()> {

@@ -34,7 +34,7 @@ impl MessageHasher for MuHasher {
     }
 
     fn finish(self: Box<Self>) -> Message {
-        Message(MuHasher::finish(*self).0.into())
+        Vec::from(MuHasher::finish(*self).0).into()
     }
 }
 

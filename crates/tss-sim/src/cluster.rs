@@ -26,6 +26,8 @@ pub enum Job {
     Refresh,
     /// Move the key.
     Reshare(Handover),
+    /// These holders give that one its share again.
+    Repair(Parties, PartyId),
 }
 
 /// What one party has at the end of a [`Job`].
@@ -34,7 +36,7 @@ pub enum Output {
     Key(Box<dyn Key>),
     /// The signature.
     Signature(Vec<u8>),
-    /// It presigned, or left the committee.
+    /// It presigned, helped in a repair, or left the committee.
     Nothing,
 }
 
@@ -171,6 +173,7 @@ impl<'a> Cluster<'a> {
             Job::Presign(holders, _) | Job::Sign(holders, _) => holders.clone(),
             Job::Refresh => self.any_key()?.committee().holders().clone(),
             Job::Reshare(handover) => handover.from.union(handover.to.holders())?,
+            Job::Repair(from, lost) => from.union(&(*lost).into())?,
         })
     }
 
@@ -195,6 +198,13 @@ impl<'a> Cluster<'a> {
             (Job::Reshare(handover), None) => {
                 let package = self.any_key()?.package();
                 self.scheme.join(session, &seat, &package, handover)?.map(Output::Key)
+            }
+            (Job::Repair(from, lost), _) if id == *lost => {
+                let package = self.any_key()?.package();
+                self.scheme.recover(session, &seat, &package, from)?.map(Output::Key)
+            }
+            (Job::Repair(from, lost), Some(key)) => {
+                key.repair(session, from, *lost)?.map(|()| Output::Nothing)
             }
             (_, None) => return Err(Error::misuse(format!("party {id} does not have the key"))),
         })

@@ -17,8 +17,8 @@ impl<T> Outcome<T> {
     /// Every party's output, or an error: a first-hand one rather than news of another's failure.
     pub fn outputs(self) -> Result<ByParty<T>> {
         let errors = self.results.values().filter_map(|result| result.as_ref().err());
-        if let Some(error) = errors.min_by_key(|error| matches!(error, Error::Aborted { .. })) {
-            return Err(error.clone());
+        if let Some(error) = Error::first_hand(errors.cloned()) {
+            return Err(error);
         }
         self.results.into_iter().map(|(id, result)| Ok((id, result?))).collect()
     }

@@ -6,12 +6,11 @@ use pkcs8::{
     der::{
         self, Decode, Encode, Tag, TagNumber, Tagged,
         asn1::{AnyRef, BitStringRef, OctetStringRef},
-        pem,
     },
     spki,
 };
 use subtle::ConstantTimeEq;
-use tss_core::{Error, Result};
+use tss_core::{Error, Result, pem};
 use zeroize::Zeroizing;
 
 use crate::{Level, SigningKey, VerifyingKey};
@@ -39,7 +38,7 @@ impl Level {
 impl VerifyingKey {
     /// Reads the contents of a key file: the raw key, or SPKI as DER or PEM.
     pub fn from_file_contents(file: &[u8]) -> Result<Self> {
-        let der = pem_contents(file, "PUBLIC KEY")?;
+        let der = pem::contents(file, "PUBLIC KEY")?;
         if let (None, Ok(raw)) = (&der, Self::from_bytes(file)) {
             return Ok(raw);
         }
@@ -57,42 +56,11 @@ impl VerifyingKey {
 impl SigningKey {
     /// Reads the contents of a key file: unencrypted PKCS#8, as DER or PEM.
     pub fn from_file_contents(file: &[u8]) -> Result<Self> {
-        let der = pem_contents(file, "PRIVATE KEY")?;
+        let der = pem::contents(file, "PRIVATE KEY")?;
         let info = PrivateKeyInfoRef::try_from(der.as_deref().map_or(file, Vec::as_slice));
         info.and_then(Self::try_from)
             .map_err(|error| Error::invalid(format!("not an ML-DSA private key: {error}")))
     }
-}
-
-/// The DER in the file's first PEM block, if it has one. Text around it, blank lines, indentation
-/// and the line width do not matter.
-fn pem_contents(file: &[u8], expected: &str) -> Result<Option<Zeroizing<Vec<u8>>>> {
-    const BEGIN: &[u8] = b"-----BEGIN ";
-
-    let Some(start) = file.windows(BEGIN.len()).position(|window| window == BEGIN) else {
-        return Ok(None);
-    };
-    let lines = file[start..].split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
-    let mut block = Zeroizing::new(Vec::with_capacity(file.len() + 2));
-    // The body goes on one line, which the decoder takes for its width.
-    for (index, line) in lines.enumerate() {
-        let is_last = line.starts_with(b"-----END ");
-        block.extend(
-            (index == 1).then_some(b'\n').iter().chain(is_last.then_some(&b'\n')).chain(line),
-        );
-        if is_last {
-            break;
-        }
-    }
-    let damaged = |error: pem::Error| Error::invalid(format!("damaged PEM: {error}"));
-    let mut decoder = pem::Decoder::new_detect_wrap(&block).map_err(damaged)?;
-    let label = decoder.type_label();
-    if label != expected {
-        return Err(Error::invalid(format!("the PEM block is {label:?}, not {expected:?}")));
-    }
-    let mut der = Zeroizing::new(Vec::new());
-    decoder.decode_to_end(&mut der).map_err(damaged)?;
-    Ok(Some(der))
 }
 
 impl EncodePublicKey for VerifyingKey {

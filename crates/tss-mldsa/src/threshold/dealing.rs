@@ -134,9 +134,7 @@ impl Dealings {
         let mut heard = board.broadcast("commitments", &mine).await?;
         heard.retain(|&id, _| self.dealers().contains(id));
         let wrong = self.dealers().filter(|id| heard[&id].len() != self.dealers().len());
-        if !wrong.is_empty() {
-            return Err(Error::fault(wrong, "it did not commit to one evaluation for each holder"));
-        }
+        Error::blame(wrong, "it did not commit to one evaluation for each holder")?;
         self.commitments = heard;
         Ok(())
     }

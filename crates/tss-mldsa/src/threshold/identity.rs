@@ -59,8 +59,5 @@ pub(super) async fn confirm(
     };
     let valid: ByParty<bool> = signatures.par_iter().map(check).collect();
     let forgers = channel.parties().filter(|id| !valid[&id]);
-    if !forgers.is_empty() {
-        return Err(Error::fault(forgers, "it did not sign the transcript that all saw"));
-    }
-    Ok(())
+    Error::blame(forgers, "it did not sign the transcript that all saw")
 }

@@ -93,9 +93,7 @@ impl SeedHashes {
         let mut heard = board.broadcast("seed hashes", &mine).await?;
         heard.retain(|&id, _| self.holders.contains(id));
         let wrong = self.holders.filter(|id| Some(heard[&id].len()) != self.holders.position(id));
-        if !wrong.is_empty() {
-            return Err(Error::fault(wrong, "it did not announce one hash for each mask seed"));
-        }
+        Error::blame(wrong, "it did not announce one hash for each mask seed")?;
         self.hashes = heard;
         Ok(())
     }

@@ -20,7 +20,7 @@ pub mod shamir;
 mod share;
 
 pub use dealing::{Dealings, Evaluation, Evaluations};
-pub use epoch::{Succession, switch_epoch};
+pub use epoch::switch_epoch;
 pub use holders::{Holders, MAX_HOLDERS};
 pub use linear_check::LinearCheck;
 pub use masks::{MaskSeeds, SeedHashes};

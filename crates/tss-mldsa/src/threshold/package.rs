@@ -123,7 +123,8 @@ impl Package {
             .bind("package", &self.digest())
     }
 
-    pub(super) fn key_id(&self) -> Digest {
+    /// Names the key in a store, in every epoch.
+    pub fn key_id(&self) -> Digest {
         self.0.key_id
     }
 

@@ -1,12 +1,12 @@
 //! New shares of the same key: every holder adds a sharing of zero.
 
 use tss_core::{
-    Broadcast, ByParty, Channel, Digest, Error, Identity, Parties, PartyId, Result, codec::List,
+    Broadcast, ByParty, Channel, Digest, Error, Identity, Parties, PartyId, Result, Succession,
+    codec::List,
 };
 
 use super::{
-    Dealings, Evaluations, LinearCheck, Package, Share, ShareSecret, Sharing, Succession,
-    switch_epoch,
+    Dealings, Evaluations, LinearCheck, Package, Share, ShareSecret, Sharing, switch_epoch,
 };
 use crate::ring::{Packed, Vector};
 
@@ -16,7 +16,7 @@ use crate::ring::{Packed, Vector};
 /// No cheater can change the key this way, but each holder commits to its own new share. A profile
 /// that names cheaters by those commitments has them checked: see [`Renewal::audit`].
 pub async fn refresh(channel: &Channel, share: &Share, identity: &Identity) -> Result<Share> {
-    let succession = Succession::begin(channel, share.package()).await;
+    let succession = Succession::begin(channel, share.package().key_id()).await;
     let renewal = Renewal::run(channel, share.package(), Some((share, identity))).await?;
     let (package, share) = renewal.into_checked()?;
     let share = share.expect("a holder gets a share");

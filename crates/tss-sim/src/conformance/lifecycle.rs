@@ -60,6 +60,16 @@ impl Suite<'_> {
         }
     }
 
+    /// A holder who has nothing left stores exactly what it had.
+    pub fn a_repair_gives_back_the_same_share(&self) {
+        let mut stored = self.origin.stored();
+        let (id, share) = stored.pop_last().unwrap();
+        let mut cluster = self.origin.restarted(&stored).unwrap();
+        let repaired = cluster.run(&self.repair());
+        assert_eq!(repaired.is_ok(), self.scheme.supports(Operation::Repair), "{repaired:?}");
+        assert_eq!(cluster.network().shares(id), Vec::from_iter(repaired.ok().map(|_| share)));
+    }
+
     /// Any one party dies before any one of its steps.
     pub fn a_crash_at_any_step_keeps_the_key(&self) {
         for scene in self.scenes() {

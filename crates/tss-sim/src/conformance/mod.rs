@@ -37,6 +37,7 @@ macro_rules! conformance {
             a_flood_stays_under_the_cap
             stored_shares_open_and_damage_is_refused
             new_epochs_keep_the_key_and_erase_old_shares
+            a_repair_gives_back_the_same_share
             a_crash_at_any_step_keeps_the_key
         );
     };
@@ -84,6 +85,12 @@ impl<'a> Suite<'a> {
         Handover { from, to }
     }
 
+    /// The last holder has lost its share.
+    fn repair(&self) -> Job {
+        let lost = self.committee.holders().iter().next_back().unwrap();
+        Job::Repair(self.committee.first_quorum(), lost)
+    }
+
     /// Every operation that the scheme has.
     fn scenes(&self) -> Vec<Scene> {
         let sign = Job::Sign(self.committee.first_quorum(), self.message("a message"));
@@ -93,6 +100,7 @@ impl<'a> Suite<'a> {
             (Operation::Presign, Some(presign), sign.clone()),
             (Operation::Refresh, None, Job::Refresh),
             (Operation::Reshare, None, Job::Reshare(self.handover())),
+            (Operation::Repair, None, self.repair()),
         ];
         let optional =
             optional.into_iter().filter(|(operation, ..)| self.scheme.supports(*operation));
