@@ -1,0 +1,103 @@
+//! secp256k1 and the NIST curves, on RustCrypto's arithmetic.
+
+use std::sync::LazyLock;
+
+use elliptic_curve::{
+    AffinePoint, CurveArithmetic, ProjectivePoint,
+    ops::{Invert, LinearCombination},
+    point::AffineCoordinates,
+};
+use group::{Curve as _, CurveAffine, Group, GroupEncoding};
+use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier};
+
+use super::{Curve, Encoding, windows::BaseTable};
+use crate::DecodeError;
+
+/// What differs between the short Weierstrass curves.
+pub trait Weierstrass: CurveArithmetic {
+    const NAME: &'static str;
+    const OID: &'static ObjectIdentifier;
+
+    fn table() -> &'static BaseTable<ProjectivePoint<Self>>;
+}
+
+macro_rules! weierstrass {
+    ($($curve:ty, $name:literal, $oid:literal;)*) => {$(
+        impl Weierstrass for $curve {
+            const NAME: &'static str = $name;
+            const OID: &'static ObjectIdentifier = &ObjectIdentifier::new_unwrap($oid);
+
+            fn table() -> &'static BaseTable<ProjectivePoint<Self>> {
+                static TABLE: LazyLock<BaseTable<ProjectivePoint<$curve>>> =
+                    LazyLock::new(BaseTable::new);
+                &TABLE
+            }
+        }
+    )*};
+}
+
+weierstrass! {
+    k256::Secp256k1, "secp256k1", "1.3.132.0.10";
+    p224::NistP224, "P-224", "1.3.132.0.33";
+    p256::NistP256, "P-256", "1.2.840.10045.3.1.7";
+    p384::NistP384, "P-384", "1.3.132.0.34";
+    p521::NistP521, "P-521", "1.3.132.0.35";
+}
+
+const EC_PUBLIC_KEY: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.2.1");
+const UNCOMPRESSED: u8 = 4;
+
+impl<C: Weierstrass> Curve for C
+where
+    ProjectivePoint<C>: GroupEncoding<Repr = <AffinePoint<C> as GroupEncoding>::Repr>,
+{
+    type Scalar = <C as CurveArithmetic>::Scalar;
+    type Point = ProjectivePoint<C>;
+
+    const NAME: &'static str = <C as Weierstrass>::NAME;
+    const IS_BIG_ENDIAN: bool = true;
+
+    fn algorithm() -> Option<AlgorithmIdentifierRef<'static>> {
+        Some(AlgorithmIdentifierRef { oid: EC_PUBLIC_KEY, parameters: Some(C::OID.into()) })
+    }
+
+    fn mul_base(scalar: &<C as Curve>::Scalar) -> Self::Point {
+        C::table().mul::<C>(scalar)
+    }
+
+    fn vartime_sum(terms: &[(Self::Point, <C as Curve>::Scalar)]) -> Self::Point {
+        Self::Point::lincomb_vartime(terms)
+    }
+
+    fn vartime_invert(scalar: &<C as Curve>::Scalar) -> Option<<C as Curve>::Scalar> {
+        scalar.invert_vartime().into()
+    }
+
+    fn encode(points: &[Self::Point]) -> Vec<Encoding<C>> {
+        let mut affine = vec![AffinePoint::<C>::default(); points.len()];
+        Self::Point::batch_normalize(points, &mut affine);
+        affine.iter().map(GroupEncoding::to_bytes).collect()
+    }
+
+    fn decode(bytes: &Encoding<C>) -> Result<Self::Point, DecodeError> {
+        match bytes.as_ref() {
+            [2 | 3, ..] => Option::from(AffinePoint::<C>::from_bytes(bytes))
+                .map(|point: AffinePoint<C>| point.to_curve())
+                .ok_or(DecodeError::NotAPoint),
+            zeros if zeros.iter().all(|&byte| byte == 0) => Err(DecodeError::Identity),
+            _ => Err(DecodeError::NotAPoint),
+        }
+    }
+
+    fn uncompressed(point: &Self::Point) -> Option<Vec<u8>> {
+        let affine = point.to_affine();
+        let bytes = [&[UNCOMPRESSED][..], &affine.x(), &affine.y()].concat();
+        (!bool::from(point.is_identity())).then_some(bytes)
+    }
+
+    fn from_uncompressed(bytes: &[u8]) -> Option<Self::Point> {
+        let (x, y) = bytes.strip_prefix(&[UNCOMPRESSED])?.split_at(bytes.len() / 2);
+        let affine = AffinePoint::<C>::from_coordinates(x.try_into().ok()?, y.try_into().ok()?);
+        affine.into_option().map(|point| point.to_curve())
+    }
+}

@@ -1,0 +1,84 @@
+//! Multiplication by signed windows, for the groups whose crates have no tables or sums.
+
+use std::iter;
+
+use group::{Group, ff::PrimeField};
+use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
+use zeroize::Zeroizing;
+
+use super::Curve;
+use crate::scalar::to_little_endian;
+
+const WIDTH: usize = 5;
+const MULTIPLES: usize = 1 << (WIDTH - 1);
+
+fn window_count<S: PrimeField>() -> usize {
+    // One more bit takes the last carry.
+    (S::NUM_BITS as usize + 1).div_ceil(WIDTH)
+}
+
+/// Digits from −15 to 16, least significant first.
+fn digits<C: Curve>(scalar: &C::Scalar) -> Zeroizing<Vec<i8>> {
+    let (bytes, mut carry) = (to_little_endian::<C>(scalar), 0);
+    let byte = |index: usize| i32::from(bytes.get(index).copied().unwrap_or(0));
+    let digit = |window: usize| {
+        let (index, shift) = (window * WIDTH / 8, window * WIDTH % 8);
+        let value = ((byte(index) | byte(index + 1) << 8) >> shift & ((1 << WIDTH) - 1)) + carry;
+        carry = (value + MULTIPLES as i32 - 1) >> WIDTH;
+        (value - (carry << WIDTH)) as i8
+    };
+    Zeroizing::new((0..window_count::<C::Scalar>()).map(digit).collect())
+}
+
+/// 1·`point` to 16·`point`.
+fn multiples<G: Group>(point: G) -> impl Iterator<Item = G> {
+    iter::successors(Some(point), move |multiple| Some(*multiple + point)).take(MULTIPLES)
+}
+
+/// The multiples of the generator for every window, so that a product needs no doubling.
+pub struct BaseTable<G: group::Curve>(Vec<G::Affine>);
+
+impl<G: group::Curve<Affine: ConditionallySelectable + Default>> BaseTable<G> {
+    pub(super) fn new() -> Self {
+        let (mut points, mut base) = (Vec::new(), G::generator());
+        for _ in 0..window_count::<G::Scalar>() {
+            points.extend(multiples(base));
+            base = points[points.len() - 1].double();
+        }
+        let mut table = vec![G::Affine::default(); points.len()];
+        G::batch_normalize(&points, &mut table);
+        Self(table)
+    }
+
+    pub(super) fn mul<C: Curve<Point = G>>(&self, scalar: &C::Scalar) -> G {
+        let mut sum = G::identity();
+        for (row, &digit) in self.0.chunks(MULTIPLES).zip(digits::<C>(scalar).iter()) {
+            let sign = digit >> 7;
+            let size = ((digit ^ sign) - sign) as u8;
+            // The default is the identity.
+            let mut term = G::Affine::default();
+            for (multiple, point) in (1..).zip(row) {
+                term.conditional_assign(point, size.ct_eq(&multiple));
+            }
+            term.conditional_assign(&-term, Choice::from(sign as u8 & 1));
+            sum += term;
+        }
+        sum
+    }
+}
+
+/// Straus's method: all terms share one chain of doublings.
+pub(super) fn vartime_sum<C: Curve>(terms: &[(C::Point, C::Scalar)]) -> C::Point {
+    let terms: Vec<_> = terms
+        .iter()
+        .map(|(point, scalar)| (Vec::from_iter(multiples(*point)), digits::<C>(scalar)))
+        .collect();
+    (0..window_count::<C::Scalar>()).rev().fold(C::Point::identity(), |sum, window| {
+        let shifted = (0..WIDTH).fold(sum, |sum, _| sum.double());
+        terms.iter().fold(shifted, |sum, (multiples, digits)| match digits[window] {
+            0 => sum,
+            digit @ 1.. => sum + multiples[digit as usize - 1],
+            digit => sum - multiples[-digit as usize - 1],
+        })
+    })
+}
