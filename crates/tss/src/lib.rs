@@ -4,6 +4,8 @@
 //!
 //! | Feature | Module | What it is | Default |
 //! |---|---|---|---|
+//! | `curve` | `curve` | Elliptic-curve keys: sharing, key generation, refresh, repair, BIP-32 | yes |
+//! | `frost` | `frost` | FROST in six suites | yes |
 //! | `mldsa` | `mldsa` | ML-DSA keys, verification and shares | yes |
 //! | `mldsa-tee` | `mldsa_tee` | Threshold ML-DSA with a coordinator in an enclave | yes |
 //! | `transport` | `transport` | TLS links on tokio | yes |
@@ -24,6 +26,10 @@
 
 use tss_core::scheme::Scheme;
 pub use tss_core::*;
+#[cfg(feature = "curve")]
+pub use tss_curve as curve;
+#[cfg(feature = "frost")]
+pub use tss_frost as frost;
 #[cfg(feature = "mldsa")]
 pub use tss_mldsa as mldsa;
 #[cfg(feature = "mldsa-tee")]
@@ -41,6 +47,18 @@ pub const SCHEMES: &[&dyn Scheme] = &[
     &mldsa_tee::MlDsaTee(mldsa::Level::MlDsa65),
     #[cfg(feature = "mldsa-tee")]
     &mldsa_tee::MlDsaTee(mldsa::Level::MlDsa87),
+    #[cfg(feature = "frost")]
+    &frost::Frost(frost::Ed25519),
+    #[cfg(feature = "frost")]
+    &frost::Frost(frost::Ed448),
+    #[cfg(feature = "frost")]
+    &frost::Frost(frost::Ristretto255),
+    #[cfg(feature = "frost")]
+    &frost::Frost(frost::P256),
+    #[cfg(feature = "frost")]
+    &frost::Frost(frost::Secp256k1),
+    #[cfg(feature = "frost")]
+    &frost::Frost(frost::Taproot),
 ];
 
 /// The scheme called `name`, in any letter case.
