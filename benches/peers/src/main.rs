@@ -1,5 +1,6 @@
 //! Times tss beside other libraries, on one thread, in one run.
 
+mod frost;
 mod mldsa;
 mod race;
 
@@ -36,8 +37,8 @@ struct Arguments {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Arguments { json, prefix } = Arguments::parse();
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
-    let targets: Vec<_> =
-        mldsa::TARGETS.iter().filter(|row| row.name.starts_with(&prefix)).collect();
+    let all = [mldsa::TARGETS, frost::TARGETS].into_iter().flatten();
+    let targets: Vec<_> = all.filter(|row| row.name.starts_with(&prefix)).collect();
     if targets.is_empty() {
         eprintln!("error: no row's name starts with {prefix:?}");
         std::process::exit(2);
@@ -45,7 +46,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     if !json {
         println!(
-            "{:<28} {:>10} {:>10} {:>7} {:>7}",
+            "{:<32} {:>10} {:>10} {:>7} {:>7}",
             "name", "ours (µs)", "peer (µs)", "ratio", "target"
         );
     }
@@ -56,7 +57,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let ratio = ours_us / peer_us;
             let verdict = if ratio <= max_ratio { "holds" } else { "falls short" };
             println!(
-                "{name:<28} {ours_us:>10.1} {peer_us:>10.1} {ratio:>7.2} {max_ratio:>7}  {verdict}"
+                "{name:<32} {ours_us:>10.1} {peer_us:>10.1} {ratio:>7.3} {max_ratio:>7}  {verdict}"
             );
         }
         rows.push(Row { name, ours_us, peer_us });
