@@ -1,19 +1,14 @@
-//! NIST's ACVP cases, read from `TSS_VECTORS` or else from `../shared/vectors`.
-
-use std::{env, fs, path::PathBuf};
+//! NIST's ACVP cases.
 
 use serde_json::Value;
 use sha2::Digest;
 use shake::{ExtendableOutput, Shake128, Shake256, Update};
 use tss_mldsa::{Level, Mu, Signature, SigningKey, VerifyingKey, pkcs8::ObjectIdentifier};
+use tss_sim::public_vector;
 
 /// Every case in the file, with its group's fields merged in.
 fn cases(file: &str) -> Vec<Value> {
-    let beside = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared/vectors");
-    let path =
-        env::var_os("TSS_VECTORS").map_or(beside, PathBuf::from).join("acvp-mldsa").join(file);
-    let text = fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-    let json: Value = serde_json::from_slice(&text).unwrap();
+    let json: Value = serde_json::from_str(&public_vector(&format!("acvp-mldsa/{file}"))).unwrap();
     let mut cases = Vec::new();
     for group in json["testGroups"].as_array().unwrap() {
         let mut shared = group.as_object().unwrap().clone();

@@ -34,3 +34,12 @@ pub use cluster::{Cluster, Job, Output};
 pub use conditions::{Conditions, Packet};
 pub use network::Network;
 pub use report::{Outcome, Report, Usage};
+
+/// For this workspace's tests: a public vector from `TSS_VECTORS`, or else from `../shared/vectors`.
+#[doc(hidden)]
+pub fn public_vector(name: &str) -> String {
+    let beside = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/vectors");
+    let root = std::env::var_os("TSS_VECTORS").unwrap_or(beside.into());
+    let path = std::path::Path::new(&root).join(name);
+    std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}

@@ -33,7 +33,7 @@ pub async fn generate<C: Curve>(channel: &Channel, committee: &Committee) -> Res
     let secret = Secret::random(&mut channel.rng());
     let dealt = Dealt::run(channel, committee.holders(), Some(secret), committee).await?;
     // Each constant term was fixed before any was seen, and none of them is ever published.
-    let constants = Vec::from_iter(dealt.commitments.values().map(|c| c.coefficients()[0]));
+    let constants = Vec::from_iter(dealt.commitments.values().map(|c| c.coefficients().first()));
     let chain_code = channel.transcript("chain code").field("constants", &constants).digest();
     let lineage = Some(Lineage::master(chain_code.0));
     let package = Package::new(committee.clone(), dealt.sum()?, lineage)?;

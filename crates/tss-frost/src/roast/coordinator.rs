@@ -89,9 +89,10 @@ impl<'a, S: Suite> Coordinator<'a, S> {
         let own = own.transpose()?;
         let mut list: CommitmentList<S> = chosen.iter().map(|r| (r.id, r.commitment)).collect();
         list.0.extend(own.iter().map(|pledge| (roast.me, *pledge.commitment())));
-        channel.fault_point("list", &mut list);
+        let mut sent = list.clone();
+        channel.fault_point("list", &mut sent);
 
-        let (request, attempt) = (Bytes::from(list.to_bytes()), Some(self.attempts.len()));
+        let (request, attempt) = (Bytes::from(sent.to_bytes()), Some(self.attempts.len()));
         for Ready { id, turn, is_from_stock, .. } in chosen {
             let channel = self.run.turn(roast.me, turn);
             channel.send("request", id, &request)?;

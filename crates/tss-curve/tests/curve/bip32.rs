@@ -1,0 +1,83 @@
+//! Paths, extended keys, and derived shares.
+
+use tss_core::seeded_rng;
+use tss_curve::{bip32::*, *};
+use tss_sim::Network;
+
+use crate::{committee, dealt, id, json, life_cycle::generate, parties, rebuild};
+
+#[test]
+fn shares_package_and_xpub_derive_the_same_child() {
+    let shares = generate::<Secp256k1>(&mut Network::new(), &committee(2, [1, 2, 3]));
+    let (package, path) = (shares[&id(1)].package(), "m/0/2147483647".parse().unwrap());
+    let xpub: Xpub = format!(" {}\r\n", package.xpub().unwrap()).parse().unwrap();
+    let children = shares.iter().map(|(&id, share)| (id, share.derive(&path).unwrap())).collect();
+    let child = xpub.derive(&path).unwrap();
+    assert_eq!(Secp256k1::mul_base(&rebuild(&children, &parties([2, 3]))), child.key.point());
+    assert_eq!(package.derive(&path).unwrap().xpub(), Ok(child));
+    assert_eq!(children[&id(3)].package(), &package.derive(&path).unwrap());
+    assert_ne!(children[&id(3)].package().key_id(), package.key_id());
+
+    let testnet = Xpub { is_testnet: true, ..xpub };
+    assert!(testnet.to_string().starts_with("tpub"));
+    assert_eq!(testnet.to_string().parse(), Ok(testnet));
+    let deepest = xpub.derive(&Path::new(&[0; 255]).unwrap()).unwrap();
+    assert!(deepest.derive(&path).is_err());
+}
+
+#[test]
+fn paths_are_read_as_people_type_them() {
+    for text in ["m/1/2", "M/1/2", "1/2", " m / 1 / 2\r\n"] {
+        assert_eq!(text.parse(), Path::new(&[1, 2]));
+    }
+    assert_eq!("m".parse(), Ok(Path::default()));
+    for (text, cause) in [
+        ("m/44'/0", "no hardened children"),
+        ("m/44h", "no hardened children"),
+        ("m/2147483648", "no hardened children"),
+        ("m/1//2", r#"the step "" of"#),
+        ("m/-1", r#"the step "-1" of"#),
+    ] {
+        let error = text.parse::<Path>().unwrap_err().to_string();
+        assert!(error.contains(cause), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_key_with_no_chain_code_has_no_children() {
+    let (_, shares) = dealt::<Secp256k1>(&committee(2, [1, 2]));
+    let error = shares[&id(1)].derive(&Path::default()).unwrap_err();
+    assert_eq!(error.to_string(), "this key has no chain code");
+}
+
+#[test]
+#[ignore = "reads public vectors"]
+fn bip32_vectors() {
+    let (vectors, mut derived) = (json("bip32/bip32-vectors.json"), 0);
+    for vector in vectors["valid"].as_array().unwrap() {
+        let mut parent: Option<Share<Secp256k1>> = None;
+        for link in vector["chains"].as_array().unwrap() {
+            let [path, xpub, xprv] =
+                ["path", "xpub", "xprv"].map(|name| link[name].as_str().unwrap());
+            let (key, lineage) = parse_xprv(xprv).unwrap();
+            let shares =
+                split(&key, Some(lineage), &committee(2, [1, 2]), &mut seeded_rng(1)).unwrap();
+            let share = shares[&id(1)].clone();
+            assert_eq!(share.package().xpub(), xpub.parse());
+            if let (Some(parent), Ok(step)) = (&parent, path.rsplit('/').next().unwrap().parse()) {
+                let child = parent.derive(&step).unwrap();
+                assert_eq!(child.package().xpub().unwrap().to_string(), xpub);
+                Share::new(child.package().clone(), id(1), child.secret().clone()).unwrap();
+                derived += 1;
+            }
+            parent = Some(share);
+        }
+    }
+    assert_eq!(derived, 6);
+
+    let invalid = vectors["invalid"].as_array().unwrap();
+    assert_eq!(invalid.len(), 16);
+    for key in invalid.iter().map(|case| case["key"].as_str().unwrap()) {
+        assert!(key.parse::<Xpub>().is_err() && parse_xprv(key).is_err(), "{key}");
+    }
+}

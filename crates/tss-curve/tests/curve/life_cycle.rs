@@ -1,0 +1,105 @@
+//! Honest runs of the protocols.
+
+use tss_core::{ByParty, Error, Parties, scheme::Handover};
+use tss_curve::*;
+use tss_sim::Network;
+
+use crate::{committee, dealt, id, parties, rebuild, session};
+
+pub(crate) fn generate<C: Curve>(
+    network: &mut Network,
+    committee: &tss_core::Committee,
+) -> ByParty<Share<C>> {
+    let start = |me| keygen(session("keygen", me), me, committee).unwrap();
+    network.run(committee.holders().iter().map(start)).outputs().unwrap()
+}
+
+/// The parties of a reshare. Those without a share join.
+pub(crate) fn reshare<C: Curve>(
+    shares: &ByParty<Share<C>>,
+    handover: &Handover,
+) -> Vec<tss_core::Party<Option<Share<C>>>> {
+    let package = shares.values().next().unwrap().package();
+    let start = |me| match shares.get(&me) {
+        Some(share) => share.reshare(session("reshare", me), handover).unwrap(),
+        None => package.join(session("reshare", me), me, handover).unwrap().map(Some),
+    };
+    handover.from.union(handover.to.holders()).unwrap().iter().map(start).collect()
+}
+
+on_every_curve!(a_key_lives_through_every_change);
+
+mod on {
+    use super::*;
+
+    pub(super) fn a_key_lives_through_every_change<C: Curve>() {
+        let mut network = Network::new();
+        let first = generate::<C>(&mut network, &committee(3, [1, 2, 30, 400]));
+        let (key, origin) = (rebuild(&first, &parties([1, 30, 400])), first[&id(1)].package());
+        assert_eq!(C::mul_base(&key), origin.key().point());
+
+        let refresh =
+            first.values().map(|share| share.refresh(session("refresh", share.id())).unwrap());
+        let mut shares = network.run(refresh).outputs().unwrap();
+        let mut mixed = shares.clone();
+        mixed.insert(id(1), first[&id(1)].clone());
+        assert_ne!(rebuild(&mixed, &parties([1, 2, 30])), key, "old shares are of no use");
+
+        // Disjoint and smaller; overlapping and larger; then with an old holder who does not deal.
+        for (from, to) in [
+            (parties([1, 2, 400]), committee(2, [7, 8, 9])),
+            (parties([7, 9]), committee(4, [1, 7, 9, 11, 65_535])),
+            (parties([1, 7, 9, 11]), committee(2, [11, 65_535])),
+        ] {
+            let outputs =
+                network.run(reshare(&shares, &Handover { from, to: to.clone() })).outputs();
+            shares = outputs.unwrap().into_iter().filter_map(|(id, s)| Some((id, s?))).collect();
+            assert_eq!(Parties::new(shares.keys().copied()).as_ref(), Ok(to.holders()));
+            assert_eq!(rebuild(&shares, &to.first_quorum()), key);
+            for (&id, share) in &shares {
+                assert_eq!(network.shares(id), [share.to_stored()]);
+                assert_eq!(share.package().lineage(), origin.lineage());
+            }
+        }
+        assert_eq!(shares[&id(11)].package().epoch(), 4);
+        assert_eq!(network.shares(id(7)), []);
+    }
+}
+
+#[test]
+fn a_repair_may_have_more_helpers_than_it_needs() {
+    let (_, shares) = dealt::<Ed25519>(&committee(3, [1, 2, 3, 4, 5]));
+    let (helpers, lost) = (parties([1, 2, 4, 5]), &shares[&id(3)]);
+    let help =
+        |me| shares[&me].repair(session("repair", me), &helpers, id(3)).unwrap().map(|()| None);
+    let recover =
+        lost.package().recover(session("repair", id(3)), id(3), &helpers).unwrap().map(Some);
+    let mut outputs =
+        Network::new().run(helpers.iter().map(help).chain([recover])).outputs().unwrap();
+    assert_eq!(outputs.remove(&id(3)).flatten().unwrap().to_bytes(), lost.to_bytes());
+}
+
+#[test]
+fn impossible_plans_are_refused_at_once() {
+    let (_, shares) = dealt::<Secp256k1>(&committee(2, [1, 2, 3]));
+    let (share, start) = (&shares[&id(1)], || session("misuse", id(1)));
+    let handover = |from| Handover { from, to: committee(2, [4, 5]) };
+    let errors = [
+        share.reshare(start(), &handover(parties([1]))).err(),
+        share.reshare(start(), &handover(parties([1, 4]))).err(),
+        share.reshare(start(), &handover(parties([2, 3]))).err(),
+        share.package().join(start(), id(1), &handover(parties([1, 2]))).err(),
+        share.repair(start(), &parties([1]), id(3)).err(),
+        share.repair(start(), &parties([1, 2]), id(2)).err(),
+        share.repair(start(), &parties([1, 2]), id(4)).err(),
+        share.repair(start(), &parties([2, 3]), id(1)).err(),
+    ];
+    assert!(errors.iter().all(|error| matches!(error, Some(Error::Misuse(_)))), "{errors:?}");
+}
+
+#[test]
+fn one_key_that_is_split_twice_has_two_ids() {
+    let (key, first) = dealt::<Secp256k1>(&committee(2, [1, 2]));
+    let second = split(&key, None, &committee(2, [1, 2]), &mut tss_core::seeded_rng(8)).unwrap();
+    assert_ne!(first[&id(1)].package().key_id(), second[&id(1)].package().key_id());
+}
