@@ -84,4 +84,10 @@ impl Point {
     pub(crate) fn compressed(&self) -> [&[u8]; 2] {
         [if self.y[31] & 1 == 0 { &[2] } else { &[3] }, &self.x]
     }
+
+    /// The 65 bytes of SEC1's uncompressed form.
+    #[cfg(feature = "host")]
+    pub(crate) fn uncompressed(&self) -> Vec<u8> {
+        [&[4], &self.x[..], &self.y].concat()
+    }
 }

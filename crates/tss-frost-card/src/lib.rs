@@ -3,7 +3,10 @@
 //! The card side is an [`Applet`]. It needs neither `std` nor an allocator, speaks the APDUs of
 //! JCFROST, and leaves its heavy arithmetic to a [`Coprocessor`] that offers only what the Java
 //! Card API does. It has run on an emulator only.
-#![no_std]
+//!
+//! The feature `host` adds the module `host`: a driver that makes a card one of the signers in an
+//! ordinary session, and an emulated card. The feature `pcsc` adds card readers to it.
+#![cfg_attr(not(feature = "host"), no_std)]
 
 pub mod apdu;
 mod applet;
@@ -13,6 +16,8 @@ mod curve;
 mod field;
 mod group;
 mod hash;
+#[cfg(feature = "host")]
+pub mod host;
 mod key;
 mod lagrange;
 mod pin;
