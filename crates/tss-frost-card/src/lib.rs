@@ -25,6 +25,8 @@ mod round;
 mod session;
 mod signer;
 mod status;
+#[cfg(test)]
+mod tests;
 
 pub use applet::{Access, Applet, Settings};
 pub use coprocessor::{Coprocessor, Fault, Features};

@@ -1,6 +1,9 @@
 //! A card as one signer of a group.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{
+    fmt,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
 use tss_core::{Bytes, PartyId, Rng};
 use tss_frost::{Commitment, Cosigner, Group, Pledge, Round, SignatureShare, Signer};
@@ -49,6 +52,11 @@ impl<S: CardSuite> Card<S> {
         Ok(Self { id, group, driver: Arc::new(Mutex::new(Driver { connection, pledges: 0 })) })
     }
 
+    /// As [`Connection::max_message_length`]. A session with a longer message fails in round two.
+    pub fn max_message_length(&self) -> usize {
+        self.driver().connection.max_message_length()
+    }
+
     fn driver(&self) -> MutexGuard<'_, Driver<S>> {
         self.driver.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -88,6 +96,12 @@ impl<S: CardSuite> Cosigner<S> for Card<S> {
 
     fn holds_many_nonces(&self) -> bool {
         false
+    }
+}
+
+impl<S: CardSuite> fmt::Debug for Card<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Card").field("id", &self.id).finish_non_exhaustive()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Commands to the applet, in the clear or through the secure channel.
 
-use std::{marker::PhantomData, mem};
+use std::{fmt, marker::PhantomData, mem};
 
 use tss_core::{
     Bytes, Rng,
@@ -188,5 +188,11 @@ impl<S: CardSuite> Connection<S> {
             reply = exchange(&mut *self.transport, [apdu::SEALED, more, 0], piece)?;
         }
         Ok(channel.responses.unseal(&self.chip, &mut reply)?.into())
+    }
+}
+
+impl<S: CardSuite> fmt::Debug for Connection<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Connection").field("is_plain", &self.is_plain()).finish_non_exhaustive()
     }
 }

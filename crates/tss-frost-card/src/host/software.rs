@@ -20,14 +20,16 @@ use crate::{Coprocessor, Curve, Fault, Features, Point, coprocessor::LONG_MODULU
 /// How often each engine ran.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Calls {
-    /// RSA powerings.
-    pub rsa: u32,
+    /// RSA powerings with the exponent 2.
+    pub squarings: u32,
+    /// Other RSA powerings: inversions and square roots.
+    pub powerings: u32,
     /// Key agreements, of either kind.
     pub ecdh: u32,
     /// PACE generic mappings.
-    pub generic_mapping: u32,
+    pub mappings: u32,
     /// Whole SHA-256 hashes.
-    pub sha256: u32,
+    pub hashes: u32,
 }
 
 /// A [`Coprocessor`] on `k256`, `p256`, `crypto-bigint` and `sha2`.
@@ -60,12 +62,16 @@ impl Coprocessor for Software {
     }
 
     fn sha256(&self, parts: &mut dyn Iterator<Item = &[u8]>) -> [u8; 32] {
-        self.calls.borrow_mut().sha256 += 1;
+        self.calls.borrow_mut().hashes += 1;
         parts.fold(Sha256::new(), Sha256::chain_update).finalize().into()
     }
 
     fn rsa(&self, base: &mut [u8], exponent: &[u8; 32], modulus: &[u8]) -> Result<(), Fault> {
-        self.calls.borrow_mut().rsa += 1;
+        let mut calls = self.calls.borrow_mut();
+        match U256::from_be_slice(exponent) == U256::from_u8(2) {
+            true => calls.squarings += 1,
+            false => calls.powerings += 1,
+        }
         match (base.len(), modulus.len()) {
             (32, 32) if self.features.short_moduli => {
                 power::<{ U256::LIMBS }>(base, exponent, modulus)
@@ -92,7 +98,7 @@ impl Coprocessor for Software {
         point: &Point,
         addend: &Point,
     ) -> Result<Point, Fault> {
-        self.calls.borrow_mut().generic_mapping += 1;
+        self.calls.borrow_mut().mappings += 1;
         if !self.features.generic_mapping {
             return Err(Fault);
         }
