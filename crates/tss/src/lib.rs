@@ -6,6 +6,8 @@
 //! |---|---|---|---|
 //! | `curve` | `curve` | Elliptic-curve keys: sharing, key generation, refresh, repair, BIP-32 | yes |
 //! | `frost` | `frost` | FROST in six suites | yes |
+//! | `frost-card` | `frost_card` | A FROST signer for smart cards, its driver and an emulator | no |
+//! | `pcsc` | `frost_card` | Card readers; on Linux it links libpcsclite | no |
 //! | `mldsa` | `mldsa` | ML-DSA keys, verification and shares | yes |
 //! | `mldsa-tee` | `mldsa_tee` | Threshold ML-DSA with a coordinator in an enclave | yes |
 //! | `transport` | `transport` | TLS links on tokio | yes |
@@ -30,6 +32,8 @@ pub use tss_core::*;
 pub use tss_curve as curve;
 #[cfg(feature = "frost")]
 pub use tss_frost as frost;
+#[cfg(feature = "frost-card")]
+pub use tss_frost_card as frost_card;
 #[cfg(feature = "mldsa")]
 pub use tss_mldsa as mldsa;
 #[cfg(feature = "mldsa-tee")]

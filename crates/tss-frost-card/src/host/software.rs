@@ -1,6 +1,6 @@
 //! A coprocessor in software, which refuses what a card's would and counts its calls.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, ops::Sub};
 
 use crypto_bigint::{
     Odd, U256, U768, Uint,
@@ -30,6 +30,20 @@ pub struct Calls {
     pub mappings: u32,
     /// Whole SHA-256 hashes.
     pub hashes: u32,
+}
+
+impl Sub for Calls {
+    type Output = Self;
+
+    fn sub(self, part: Self) -> Self {
+        Self {
+            squarings: self.squarings - part.squarings,
+            powerings: self.powerings - part.powerings,
+            ecdh: self.ecdh - part.ecdh,
+            mappings: self.mappings - part.mappings,
+            hashes: self.hashes - part.hashes,
+        }
+    }
 }
 
 /// A [`Coprocessor`] on `k256`, `p256`, `crypto-bigint` and `sha2`.
