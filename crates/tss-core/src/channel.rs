@@ -12,9 +12,10 @@ use rand_core::SeedableRng;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    ByParty, Bytes, Digest, Effect, Envelope, Error, MAX_MESSAGE_BYTES, Parties, PartyId, Result,
-    Rng, Transcript, codec,
+    ByParty, Bytes, Digest, Effect, Envelope, Error, MAX_MESSAGE_BYTES, Parties, PartyId, Progress,
+    Result, Rng, Transcript, codec,
     mailbox::{Mailbox, malformed},
+    progress::Observer,
     session::Terms,
 };
 
@@ -151,6 +152,11 @@ impl Channel {
         .await;
     }
 
+    /// Tells the observer of [`Session::on_progress`](crate::Session::on_progress), if there is one.
+    pub fn report(&self, progress: Progress) {
+        self.shared.observer.iter().for_each(|observer| observer.0(progress));
+    }
+
     /// Marks a value that a test may alter to make this party cheat. Otherwise it does nothing.
     pub fn fault_point<T: Any>(&self, label: &str, value: &mut T) {
         if let Some(cheat) = &mut self.shared.state().cheat {
@@ -158,7 +164,14 @@ impl Channel {
         }
     }
 
-    pub(crate) fn root(name: &str, me: PartyId, parties: Parties, terms: Terms, rng: Rng) -> Self {
+    pub(crate) fn root(
+        name: &str,
+        me: PartyId,
+        parties: Parties,
+        terms: Terms,
+        rng: Rng,
+        observer: Option<Observer>,
+    ) -> Self {
         let state = State {
             mailbox: Mailbox::default(),
             outbox: VecDeque::new(),
@@ -166,9 +179,10 @@ impl Channel {
             wakers: Vec::new(),
             rng,
             cheat: None,
+            driver: None,
         };
         let id = terms.digest;
-        let shared = Arc::new(Shared { me, terms, state: Mutex::new(state) });
+        let shared = Arc::new(Shared { me, terms, observer, state: Mutex::new(state) });
         Self { shared, parties, path: name.into(), id }
     }
 
@@ -215,6 +229,7 @@ impl Channel {
 pub(crate) struct Shared {
     pub(crate) me: PartyId,
     pub(crate) terms: Terms,
+    observer: Option<Observer>,
     state: Mutex<State>,
 }
 
@@ -250,11 +265,13 @@ pub(crate) struct State {
     pub(crate) waiting: Vec<PartyId>,
     pub(crate) wakers: Vec<Waker>,
     pub(crate) cheat: Option<Cheat>,
+    /// Asks the driver to poll though no message has come.
+    pub(crate) driver: Option<Waker>,
     rng: Rng,
 }
 
 impl State {
-    fn suspend<T>(&mut self, context: &Context<'_>) -> Poll<T> {
+    pub(crate) fn suspend<T>(&mut self, context: &Context<'_>) -> Poll<T> {
         self.wakers.push(context.waker().clone());
         Poll::Pending
     }

@@ -72,6 +72,11 @@ pub enum Error {
         claim: Claim,
     },
 
+    /// A check failed whose outcome tells a cheating peer something of a secret, or the machine
+    /// stopped during such a check. Find out which before you refresh: each failure leaks a little.
+    #[error("this share or set-up is retired, and only a refresh revives it")]
+    Retired,
+
     /// The store refused or failed to apply an effect.
     #[error("the store failed: {0}")]
     Storage(String),
@@ -124,6 +129,7 @@ impl Error {
             Self::Timeout { awaited, .. } => Claim::Timeout(awaited.clone()),
             Self::Aborted { peer, .. } => Claim::Aborted(*peer),
             Self::Misuse(_) | Self::Invalid(_) | Self::Storage(_) => Claim::Local,
+            Self::Retired => Claim::Retired,
         }
     }
 }
@@ -144,6 +150,8 @@ pub enum Claim {
     Timeout(Parties),
     /// This party left first.
     Aborted(PartyId),
+    /// Its share or set-up is retired.
+    Retired,
 }
 
 impl fmt::Display for Claim {
@@ -155,6 +163,7 @@ impl fmt::Display for Claim {
             Self::Unattributed => f.write_str("a check failed"),
             Self::Timeout(awaited) => write!(f, "{awaited} did not answer"),
             Self::Aborted(peer) => write!(f, "party {peer} stopped first"),
+            Self::Retired => f.write_str("its share or set-up is retired"),
         }
     }
 }

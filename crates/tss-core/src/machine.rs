@@ -1,6 +1,8 @@
 //! The interface between a protocol and whatever drives it.
 
-use crate::{Bytes, Effect, Parties, PartyId, Result, SessionId};
+use std::task::Waker;
+
+use crate::{Bytes, Effect, Error, Parties, PartyId, Result, SessionId};
 
 /// What a party needs from its driver next.
 #[derive(Debug)]
@@ -9,9 +11,10 @@ pub enum Step<T> {
     /// Deliver these bytes to this party, over a private and authenticated link.
     Send(PartyId, Bytes),
     /// Apply this effect durably, then call [`StateMachine::persisted`]. Until then `poll` repeats
-    /// this step, and nothing that depends on the effect leaves. If the store refuses, drop the party.
+    /// this step, and nothing that depends on the effect leaves. If the store refuses, call
+    /// [`StateMachine::refused`], or drop the party.
     Persist(Effect),
-    /// Nothing more can happen until a message arrives.
+    /// Nothing more can happen until a message arrives, or the party uses its waker.
     Wait,
     /// The protocol has finished.
     Done(T),
@@ -46,11 +49,18 @@ pub trait StateMachine: Send {
     /// Confirms that the effect which `poll` returned is durable.
     fn persisted(&mut self);
 
+    /// Says that the store refused the effect. `poll` then tells the peers, and ends in `error`.
+    fn refused(&mut self, error: Error);
+
+    /// Lets the party wait for another session on its key: it wakes `waker` when its turn has come.
+    /// Call this before `poll`. A party without a waker fails where it would have to wait.
+    fn wake_with(&mut self, waker: Waker);
+
     /// Whose messages were missing when `poll` last returned [`Step::Wait`].
     fn waiting_for(&self) -> Parties;
 
     /// Says that the deadline for these peers has passed. Unless the protocol can do without them,
-    /// `poll` then ends in [`Error::Timeout`](crate::Error::Timeout).
+    /// `poll` then ends in [`Error::Timeout`].
     fn give_up_on(&mut self, peers: &Parties);
 
     /// How many bytes from `peer` the party holds and has not read yet.

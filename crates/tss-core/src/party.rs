@@ -109,6 +109,10 @@ impl<T> Party<T> {
                 Poll::Pending => return,
             }
         };
+        self.end(result);
+    }
+
+    fn end(&mut self, result: Result<T>) {
         if let Err(error) = &result {
             for peer in &self.channel.peers() {
                 let sent = self.channel.shared.send(Envelope::ABORT, peer, &error.claim());
@@ -172,6 +176,17 @@ impl<T: Send> StateMachine for Party<T> {
         if mem::take(&mut self.effect_shown) {
             self.channel.shared.state().outbox.pop_front();
         }
+    }
+
+    fn refused(&mut self, error: Error) {
+        if mem::take(&mut self.effect_shown) {
+            self.channel.shared.state().outbox.clear();
+            self.end(Err(error));
+        }
+    }
+
+    fn wake_with(&mut self, waker: Waker) {
+        self.channel.shared.state().driver = Some(waker);
     }
 
     fn waiting_for(&self) -> Parties {

@@ -3,7 +3,7 @@
 //! The traits are object-safe and speak in encoded keys and signatures. Each scheme's crate also
 //! has a typed interface of its own.
 
-use std::sync::Arc;
+use std::{any::Any, fmt, sync::Arc};
 
 use crate::{
     Committee, Error, Identity, Parties, Party, PartyId, PublicIdentity, Result, Roster, Seat,
@@ -28,11 +28,21 @@ pub trait Scheme: Send + Sync {
     /// Whether it has this operation. All schemes generate keys and sign.
     fn supports(&self, operation: Operation) -> bool;
 
+    /// The threshold and the number of holders, for a user who names neither.
+    fn default_shape(&self) -> (usize, usize) {
+        (3, 5)
+    }
+
     /// Refuses a committee that the scheme cannot serve.
     fn check_committee(&self, committee: &Committee) -> Result<()>;
 
     /// Refuses a context string that the scheme cannot sign under.
     fn check_context(&self, context: &[u8]) -> Result<()>;
+
+    /// Refuses a message of more bytes than the scheme can sign.
+    fn check_length(&self, _bytes: u64) -> Result<()> {
+        Ok(())
+    }
 
     /// The public half of `identity`, if the scheme uses identities.
     fn public_identity(&self, _identity: &Identity) -> Option<PublicIdentity> {
@@ -165,19 +175,41 @@ pub trait MessageHasher: Send {
 }
 
 /// What a scheme signs in place of the message, as its [`MessageHasher`] made it: μ for ML-DSA,
-/// and all its bytes for FROST. Clones are cheap.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Message(pub Arc<Vec<u8>>);
+/// the hash for ECDSA, and all its bytes for FROST. Clones are cheap.
+#[derive(Clone)]
+pub struct Message(Arc<dyn Contents>);
+
+trait Contents: Any + AsRef<[u8]> + Send + Sync {}
+
+impl<T: Any + AsRef<[u8]> + Send + Sync> Contents for T {}
+
+impl Message {
+    /// Wraps what a hasher made.
+    pub fn new(contents: impl Any + AsRef<[u8]> + Send + Sync) -> Self {
+        Self(Arc::new(contents))
+    }
+
+    /// The contents, for a scheme that must know that its own hasher made them.
+    pub fn downcast<T: Any>(&self) -> Option<&T> {
+        (&*self.0 as &dyn Any).downcast_ref()
+    }
+}
 
 impl From<Vec<u8>> for Message {
     fn from(bytes: Vec<u8>) -> Self {
-        Self(Arc::new(bytes))
+        Self::new(bytes)
     }
 }
 
 impl AsRef<[u8]> for Message {
     fn as_ref(&self) -> &[u8] {
-        &self.0
+        (*self.0).as_ref()
+    }
+}
+
+impl fmt::Debug for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Message({} bytes)", self.as_ref().len())
     }
 }
 

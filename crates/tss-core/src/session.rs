@@ -1,11 +1,14 @@
 //! One run of one protocol: its id, the terms that its parties must share, and its randomness.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use rand_core::CryptoRng;
 use serde::{Deserialize, Serialize};
 
-use crate::{Channel, Digest, Error, Parties, Party, PartyId, Result, Seed, Transcript};
+use crate::{
+    Channel, Digest, Error, Parties, Party, PartyId, Progress, Result, Seed, Transcript,
+    progress::Observer,
+};
 
 /// Names one run. All its parties use the same id, and no other run uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -35,12 +38,18 @@ pub struct Session {
     id: SessionId,
     terms: Vec<(&'static str, Digest)>,
     randomness: Seed,
+    observer: Option<Observer>,
 }
 
 impl Session {
     /// Draws all the randomness that this party will need in the run `id`.
     pub fn new(id: SessionId, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
-        Self { id, terms: Vec::new(), randomness: Seed::random(rng) }
+        Self { id, terms: Vec::new(), randomness: Seed::random(rng), observer: None }
+    }
+
+    /// Has `observe` called, from any thread, during work that can take seconds.
+    pub fn on_progress(self, observe: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { observer: Some(Observer(Arc::new(observe))), ..self }
     }
 
     /// Adds a public term on which all parties must agree.
@@ -75,7 +84,7 @@ impl Session {
             .field("seed", &self.randomness)
             .field("run", &(terms.digest, me))
             .rng();
-        let channel = Channel::root(name, me, parties.clone(), terms, rng);
+        let channel = Channel::root(name, me, parties.clone(), terms, rng, self.observer);
         Ok(Party::new(channel.clone(), protocol(channel)))
     }
 }

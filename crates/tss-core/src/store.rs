@@ -32,17 +32,26 @@ pub enum Effect {
         /// An epoch that all its holders have stored.
         epoch: u64,
     },
-    /// Mark single-use items as used. **Must fail if any of them is marked already**, or if their
-    /// pool is retired.
+    /// Mark single-use items as used. **Must fail if any of them is marked already**, and with
+    /// [`Error::Retired`] if their pool is retired. With no items it only checks the latter.
     Spend {
         /// The batch or set-up that the items belong to.
         pool: Digest,
         /// Their numbers within it.
         items: Range<u32>,
     },
-    /// Refuse every later `Spend` from this pool, because a check on it failed.
+    /// Refuse every later use of this pool. **Must fail with [`Error::Retired`] if it is retired
+    /// already.**
+    ///
+    /// A check whose outcome is an oracle runs between this and `Revive`. So neither a crash, a
+    /// full disk nor a parallel session gives a cheater a second try.
     Retire {
-        /// The batch or set-up.
+        /// The share or set-up.
+        pool: Digest,
+    },
+    /// Undo this session's `Retire`, because its check has passed.
+    Revive {
+        /// The share or set-up.
         pool: Digest,
     },
 }
@@ -110,18 +119,22 @@ impl Store for MemoryStore {
             }
             Effect::Spend { pool, items } => {
                 if contents.retired.contains(&pool) {
-                    return Err(Error::Storage("the pool is retired".into()));
+                    return Err(Error::Retired);
                 }
                 let spent = contents.spent.entry(pool).or_default();
                 if spent.iter().any(|old| old.start < items.end && items.start < old.end) {
                     return Err(Error::Storage("single-use material was spent before".into()));
                 }
                 match spent.last_mut() {
+                    _ if items.is_empty() => {}
                     Some(last) if last.end == items.start => last.end = items.end,
                     _ => spent.push(items),
                 }
             }
-            Effect::Retire { pool } => drop(contents.retired.insert(pool)),
+            Effect::Retire { pool } => {
+                contents.retired.insert(pool).then_some(()).ok_or(Error::Retired)?;
+            }
+            Effect::Revive { pool } => drop(contents.retired.remove(&pool)),
         }
         Ok(())
     }

@@ -92,8 +92,8 @@ impl Xpub {
         self.walk(path).map(|(descendant, _)| descendant)
     }
 
-    /// CKDpub for each step, and the sum of what the steps add to the private key.
-    fn walk(&self, path: &Path) -> Result<(Self, Scalar)> {
+    /// The descendant at `path`, and what the steps to it add to the private key.
+    pub fn walk(&self, path: &Path) -> Result<(Self, Scalar)> {
         path.0.iter().try_fold((*self, Scalar::ZERO), |(parent, sum), &index| {
             let Self { key, lineage, .. } = parent;
             let hmac = Hmac::<Sha512>::new_from_slice(&lineage.chain_code).expect("any length");

@@ -39,6 +39,8 @@ struct Fields<C: Curve> {
     committee: Committee,
     commitment: Feldman<C>,
     lineage: Option<Lineage>,
+    /// Whether it is a tweak, the negation or a child of the sharing that the holders store.
+    is_derived: bool,
 }
 
 impl<C: Curve> Package<C> {
@@ -50,7 +52,7 @@ impl<C: Curve> Package<C> {
     ) -> Result<Self> {
         let origin =
             Transcript::new("origin").field("sharing", &(&committee, &commitment)).digest();
-        Self::check(Fields { origin, epoch: 0, committee, commitment, lineage })
+        Self::check(Fields { origin, epoch: 0, committee, commitment, lineage, is_derived: false })
     }
 
     /// A sharing that other software made, from the group's key and each holder's verifying share.
@@ -138,7 +140,7 @@ impl<C: Curve> Package<C> {
     pub fn negated(&self) -> Self {
         let points: Vec<_> = self.commitment().points().map(|point| -point).collect();
         let commitment = Feldman::from_points(&points).expect("no coefficient is the identity");
-        Self::check(Fields { commitment, lineage: None, ..self.0.fields.clone() })
+        Self::check(Fields { commitment, lineage: None, is_derived: true, ..self.0.fields.clone() })
             .expect("the length is the same")
     }
 
@@ -149,8 +151,15 @@ impl<C: Curve> Package<C> {
         Self::check(Fields {
             commitment: Feldman::new(coefficients),
             lineage,
+            is_derived: true,
             ..self.0.fields.clone()
         })
+    }
+
+    /// Renewing a derived sharing would leave the shares that it came from as good as ever.
+    pub(crate) fn check_original(&self) -> Result<()> {
+        let reason = "this key is derived: refresh, reshare or repair the key that it came from";
+        if self.0.fields.is_derived { Err(Error::misuse(reason)) } else { Ok(()) }
     }
 
     /// The next epoch. The caller has checked that `commitment` shares the same key.

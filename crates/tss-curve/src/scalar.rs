@@ -34,15 +34,16 @@ impl<C: Curve> PublicScalar<C> {
     }
 }
 
-/// A scalar that is wiped when dropped, and prints as redacted.
+/// A scalar that is wiped when dropped, and prints as redacted. It is boxed, so that moving it
+/// leaves no copy behind.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(bound = "")]
-pub struct Secret<C: Curve>(PublicScalar<C>);
+pub struct Secret<C: Curve>(Box<PublicScalar<C>>);
 
 impl<C: Curve> Secret<C> {
     /// Takes charge of `scalar`.
     pub fn new(scalar: C::Scalar) -> Self {
-        Self(PublicScalar(scalar))
+        Self(Box::new(PublicScalar(scalar)))
     }
 
     /// A uniform scalar.
@@ -52,7 +53,7 @@ impl<C: Curve> Secret<C> {
 
     /// Reads the curve's standard encoding.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
-        PublicScalar::from_bytes(bytes).map(Self)
+        PublicScalar::from_bytes(bytes).map(Box::new).map(Self)
     }
 
     /// The curve's standard encoding.

@@ -7,11 +7,12 @@
 //! - [`Roast`], a session that finishes whenever a threshold of honest signers answer.
 //!
 //! ```
-//! use tss_core::{ByParty, Committee, Parties, seeded_rng};
+//! use tss_core::{ByParty, Committee, Parties, rand_core::UnwrapErr};
 //! use tss_curve::{Secret, split};
 //! use tss_frost::{CommitmentList, Ed25519, Signer};
 //!
-//! let (committee, rng) = (Committee::new(2, Parties::first(3)?)?, &mut seeded_rng(1));
+//! let committee = Committee::new(2, Parties::first(3)?)?;
+//! let rng = &mut UnwrapErr(getrandom::SysRng);
 //! let shares = split(&Secret::random(rng), None, &committee, rng)?;
 //! let signers: Vec<_> = shares.into_values().take(2).map(Signer::<Ed25519>::new).collect();
 //!

@@ -15,20 +15,22 @@ pub type SignatureShare<S> = PublicScalar<<S as Suite>::Curve>;
 /// The public side of a key: all that an aggregator needs. Clones are cheap.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Group<S: Suite> {
-    package: Package<S::Curve>,
+    given: Package<S::Curve>,
+    /// The sharing that signs. For taproot it may be the negation of the one that was given.
+    pub(crate) package: Package<S::Curve>,
     pub(crate) is_negated: bool,
 }
 
 impl<S: Suite> Group<S> {
     /// The group that shares the key of `package`.
     pub fn new(package: Package<S::Curve>) -> Self {
-        let is_negated = needs_negation::<S>(package.key());
-        Self { package: if is_negated { package.negated() } else { package }, is_negated }
+        let (given, is_negated) = (package.clone(), needs_negation::<S>(package.key()));
+        Self { given, package: if is_negated { package.negated() } else { package }, is_negated }
     }
 
-    /// The sharing that signs. For taproot it may be the negation of the one that was given.
+    /// The package that it was made from.
     pub fn package(&self) -> &Package<S::Curve> {
-        &self.package
+        &self.given
     }
 
     /// The ordinary public key.

@@ -32,6 +32,10 @@ impl<S: Suite> Scheme for Frost<S> {
         check_context(context)
     }
 
+    fn check_length(&self, bytes: u64) -> Result<()> {
+        check_length(bytes)
+    }
+
     fn keygen(&self, session: Session, seat: &Seat, committee: &Committee) -> Result<KeyParty> {
         Ok(keygen(session.bind("scheme", S::NAME), seat.id, committee)?.map(Holder::<S>::boxed))
     }
@@ -71,16 +75,14 @@ impl<S: Suite> Scheme for Frost<S> {
 }
 
 struct Holder<S: Suite> {
-    /// As it is stored. The signer's may be its negation.
-    share: Share<S::Curve>,
     signer: Signer<S>,
     key: VerifyingKey<S>,
 }
 
 impl<S: Suite> Holder<S> {
     fn boxed(share: Share<S::Curve>) -> Box<dyn Key> {
-        let signer = Signer::new(share.clone());
-        Box::new(Self { share, key: signer.group().verifying_key(), signer })
+        let signer = Signer::new(share);
+        Box::new(Self { key: signer.group().verifying_key(), signer })
     }
 }
 
@@ -90,15 +92,15 @@ impl<S: Suite> Key for Holder<S> {
     }
 
     fn committee(&self) -> &Committee {
-        self.share.package().committee()
+        self.signer.share().package().committee()
     }
 
     fn epoch(&self) -> u64 {
-        self.share.package().epoch()
+        self.signer.share().package().epoch()
     }
 
     fn package(&self) -> Vec<u8> {
-        self.share.package().to_bytes()
+        self.signer.share().package().to_bytes()
     }
 
     fn sign(
@@ -111,7 +113,7 @@ impl<S: Suite> Key for Holder<S> {
     }
 
     fn refresh(&self, session: Session) -> Result<KeyParty> {
-        Ok(self.share.refresh(session)?.map(Self::boxed))
+        Ok(self.signer.share().refresh(session)?.map(Self::boxed))
     }
 
     fn reshare(
@@ -120,11 +122,11 @@ impl<S: Suite> Key for Holder<S> {
         _: &Roster,
         handover: &Handover,
     ) -> Result<Party<Option<Box<dyn Key>>>> {
-        Ok(self.share.reshare(session, handover)?.map(|share| share.map(Self::boxed)))
+        Ok(self.signer.share().reshare(session, handover)?.map(|share| share.map(Self::boxed)))
     }
 
     fn repair(&self, session: Session, from: &Parties, lost: PartyId) -> Result<Party<()>> {
-        self.share.repair(session, from, lost)
+        self.signer.share().repair(session, from, lost)
     }
 }
 
@@ -151,9 +153,7 @@ struct WholeMessage(Vec<u8>);
 
 impl MessageHasher for WholeMessage {
     fn reserve(&mut self, more: u64) -> Result<()> {
-        if more > MAX_MESSAGE_BYTES - self.0.len() as u64 {
-            return Err(Error::misuse("FROST holds a message in memory, and takes at most 1 GiB"));
-        }
+        check_length(more.saturating_add(self.0.len() as u64))?;
         let full = |_| Error::misuse("FROST holds a message in memory, and this one does not fit");
         self.0.try_reserve(more as usize).map_err(full)
     }
@@ -171,4 +171,9 @@ impl MessageHasher for WholeMessage {
 
 fn check_context(context: &[u8]) -> Result<()> {
     context.is_empty().then_some(()).ok_or(Error::misuse("FROST has no context string"))
+}
+
+fn check_length(bytes: u64) -> Result<()> {
+    let reason = "FROST holds a message in memory, and takes at most 1 GiB";
+    if bytes > MAX_MESSAGE_BYTES { Err(Error::misuse(reason)) } else { Ok(()) }
 }

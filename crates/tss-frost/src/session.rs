@@ -8,6 +8,9 @@ use crate::{CommitmentList, Cosigner, Signature, SignatureShare, Suite, round::b
 pub(crate) type Response<S> = (Digest, SignatureShare<S>);
 
 /// Signs among `signers`, all of whom must answer. Calling this is a signer's approval of `message`.
+///
+/// A wrong share is named. Among three or more, a signer who lies about what it heard is not:
+/// [`Roast`](crate::Roast) and the typed steps always name one.
 pub fn sign<S: Suite>(
     session: Session,
     cosigner: &(impl Cosigner<S> + Clone),
@@ -33,7 +36,10 @@ pub fn sign<S: Suite>(
 
         let responses: ByParty<Response<S>> = channel.receive_all("share", &peers).await?;
         if responses.values().any(|(theirs, _)| *theirs != echo) {
-            return Err(Error::Unattributed("the signers heard different commitments"));
+            return Err(match peers.len() {
+                1 => Error::fault(peers, "it claims to have heard other commitments"),
+                _ => Error::Unattributed("the signers heard different commitments"),
+            });
         }
         let shares = responses.into_iter().map(|(id, (_, share))| (id, share));
         round.aggregate(&shares.chain([(me, share)]).collect())

@@ -49,8 +49,7 @@ impl<S: Suite> Nonces<S> {
 impl<S: Suite> Signer<S> {
     /// The holder of `share`.
     pub fn new(share: Share<S::Curve>) -> Self {
-        let group = Group::new(share.package().clone());
-        Self { share: Arc::new(if group.is_negated { share.negated() } else { share }), group }
+        Self { group: Group::new(share.package().clone()), share: Arc::new(share) }
     }
 
     /// Its id.
@@ -63,7 +62,7 @@ impl<S: Suite> Signer<S> {
         &self.group
     }
 
-    /// Its share in [`Group::package`].
+    /// The share that it was made from.
     pub fn share(&self) -> &Share<S::Curve> {
         &self.share
     }
@@ -79,20 +78,19 @@ impl<S: Suite> Signer<S> {
         count: usize,
         rng: &mut (impl CryptoRng + ?Sized),
     ) -> Vec<Nonces<S>> {
-        let secret = self.share.secret().to_bytes();
+        let secret = self.secret().to_bytes();
         // Section 4.1.
         let mut nonce =
             || Secret::new(S::hash_to_scalar("nonce", &[Seed::random(rng).expose(), &secret]));
         let pairs: Vec<[Secret<S::Curve>; 2]> = (0..count).map(|_| [nonce(), nonce()]).collect();
         let points: Vec<_> = pairs.as_flattened().iter().map(Secret::public).collect();
         let elements = Element::batch(&points).expect("no hash is zero");
-        // Cloning, not moving, lets the vector wipe its copies.
-        let nonces = |([hiding, binding], points): (&[Secret<_>; 2], &[Element<_>])| Nonces {
-            hiding: hiding.clone(),
-            binding: binding.clone(),
+        let nonces = |([hiding, binding], points): ([Secret<_>; 2], &[Element<_>])| Nonces {
+            hiding,
+            binding,
             commitment: Commitment { hiding: points[0], binding: points[1] },
         };
-        pairs.iter().zip(elements.chunks(2)).map(nonces).collect()
+        pairs.into_iter().zip(elements.chunks(2)).map(nonces).collect()
     }
 
     /// Round two: RFC 9591, section 5.2. Calling this is the signer's approval of `message`.
@@ -105,6 +103,12 @@ impl<S: Suite> Signer<S> {
         self.respond(nonces, &self.group.round(list, message)?)
     }
 
+    /// Its share of the key that signs.
+    fn secret(&self) -> Secret<S::Curve> {
+        let given = *self.share.secret().expose();
+        Secret::new(if self.group.is_negated { -given } else { given })
+    }
+
     fn respond(&self, nonces: Nonces<S>, round: &Round<'_, S>) -> Result<SignatureShare<S>> {
         if round.group().package() != self.group.package() {
             return Err(Error::misuse("this round is for another key or epoch"));
@@ -112,7 +116,7 @@ impl<S: Suite> Signer<S> {
         let is_listed = round.list().0.get(&self.id()) == Some(&nonces.commitment);
         let weights = round.weights(self.id()).filter(|_| is_listed);
         let weights = weights.ok_or(Error::invalid("the list lacks this signer's commitment"))?;
-        let secrets = [&nonces.hiding, &nonces.binding, self.share.secret()];
+        let secrets = [&nonces.hiding, &nonces.binding, &self.secret()];
         Ok(PublicScalar(weights.iter().zip(secrets).map(|(w, secret)| *w * secret.expose()).sum()))
     }
 }

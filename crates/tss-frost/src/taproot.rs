@@ -50,7 +50,7 @@ impl Group<Taproot> {
     /// The group of the output key whose internal key is this group's. With no `script_root`, the
     /// output has no script path, as in BIP-86.
     pub fn output(&self, script_root: Option<&[u8; 32]>) -> Result<Self> {
-        Ok(Self::new(self.package().tweaked(&self.tweak(script_root)?)?))
+        Ok(Self::new(self.package.tweaked(&self.tweak(script_root)?)?))
     }
 
     /// Whether the key had an odd y. For an output key, this is the control block's parity bit.
@@ -68,6 +68,7 @@ impl Group<Taproot> {
 impl Signer<Taproot> {
     /// The signer in [`Group::output`], for a key-path spend.
     pub fn output(&self, script_root: Option<&[u8; 32]>) -> Result<Self> {
-        Ok(Self::new(self.share().tweaked(&self.group().tweak(script_root)?)?))
+        let even = if self.group().is_negated { &self.share().negated() } else { self.share() };
+        Ok(Self::new(even.tweaked(&self.group().tweak(script_root)?)?))
     }
 }

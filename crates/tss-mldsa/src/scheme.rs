@@ -43,6 +43,6 @@ impl TryFrom<&Message> for Mu {
 
     fn try_from(message: &Message) -> Result<Self> {
         let foreign = |_| Error::misuse("this message was not hashed for an ML-DSA key");
-        message.0.as_slice().try_into().map(Self).map_err(foreign)
+        message.as_ref().try_into().map(Self).map_err(foreign)
     }
 }

@@ -152,9 +152,11 @@ impl<M: StateMachine> Node<M> {
                     sent.push(Packet { from: self.machine.id(), to, bytes });
                 }
                 Step::Persist(effect) => {
-                    store.apply(effect)?;
                     self.usage.effects += 1;
-                    self.machine.persisted();
+                    match store.apply(effect) {
+                        Ok(()) => self.machine.persisted(),
+                        Err(error) => self.machine.refused(error),
+                    }
                 }
                 Step::Wait => return Ok(None),
                 Step::Done(output) => return Ok(Some(output)),

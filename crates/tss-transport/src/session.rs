@@ -4,11 +4,12 @@ use std::{
     collections::btree_map::Entry,
     mem, panic,
     sync::{Arc, OnceLock},
+    task::Wake,
     time::Duration,
 };
 
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore, mpsc},
+    sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc},
     task::spawn_blocking,
     time::{Instant, sleep},
 };
@@ -61,6 +62,8 @@ async fn drive<M>(
 where
     M: StateMachine<Output: Send> + 'static,
 {
+    let alarm = Arc::new(Alarm::default());
+    driver.machine.wake_with(alarm.clone().into());
     let (mut deadline, mut is_overdue) = (Box::pin(sleep(patience)), false);
     loop {
         let pause;
@@ -88,6 +91,7 @@ where
                     is_overdue = true;
                 }
                 _ = inbox.recv_many(&mut driver.arrived, usize::MAX) => {}
+                () = alarm.0.notified() => {}
             },
             Pause::WindowFull(to, bytes) => tokio::select! {
                 biased;
@@ -99,6 +103,16 @@ where
                 }
             },
         }
+    }
+}
+
+/// Rings when it is the party's turn on its key.
+#[derive(Default)]
+struct Alarm(Notify);
+
+impl Wake for Alarm {
+    fn wake(self: Arc<Self>) {
+        self.0.notify_one();
     }
 }
 
@@ -177,10 +191,10 @@ impl<M: StateMachine> Driver<M> {
                         Err(_) => return Ok(Pause::WindowFull(to, bytes)),
                     }
                 }
-                Step::Persist(effect) => {
-                    self.store.apply(effect)?;
-                    self.machine.persisted();
-                }
+                Step::Persist(effect) => match self.store.apply(effect) {
+                    Ok(()) => self.machine.persisted(),
+                    Err(error) => self.machine.refused(error),
+                },
                 Step::Wait => return Ok(Pause::Waiting),
                 Step::Done(output) => return Ok(Pause::Done(output)),
             }

@@ -49,7 +49,12 @@ pub async fn redeal<C: Curve>(
 ) -> Result<(Package<C>, Option<Share<C>>)> {
     old.committee().check_quorum(from)?;
     let weight = |id| lagrange::<C>(id, from, None);
-    let dealer = share.filter(|share| from.contains(share.id()));
+    let me = channel.me();
+    let dealer =
+        share.filter(|share| from.contains(me) && (share.id(), share.package()) == (me, old));
+    if from.contains(me) && dealer.is_none() {
+        return Err(Error::misuse(format!("party {me} needs its share to hand the key over")));
+    }
     let secret = dealer.map(|share| Secret::new(weight(share.id()) * share.secret().expose()));
     let dealt = Dealt::run(channel, from, secret, to).await?;
 
@@ -61,7 +66,7 @@ pub async fn redeal<C: Curve>(
         return Err(Error::fault(cheaters, "it dealt something else than its share"));
     }
     let package = old.successor(to.clone(), dealt.sum()?)?;
-    let share = dealt.share(channel.me(), &package)?;
+    let share = dealt.share(me, &package)?;
     Ok((package, share))
 }
 

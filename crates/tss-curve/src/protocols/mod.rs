@@ -1,15 +1,14 @@
 //! Making a key, and keeping it alive.
 //!
 //! [`keygen`] and the methods of [`Share`] and [`Package`] run whole sessions. A scheme that stores
-//! more beside a share builds its own from [`generate`], [`redeal`] and [`switch_epoch`].
+//! more beside a share builds its own from [`generate`] and [`redeal`].
 
 mod dealing;
 mod repair;
 
 pub use dealing::{Dealing, generate, redeal};
 use tss_core::{
-    ByParty, Channel, Committee, Digest, Effect, Error, Party, PartyId, Result, Session,
-    StoredShare, Succession,
+    Committee, Error, Party, PartyId, Result, Session, Succession,
     codec::{Parser, check_round_trip},
     scheme::Handover,
 };
@@ -17,6 +16,9 @@ use tss_core::{
 use crate::{Curve, Package, Share};
 
 /// Makes a key that no party ever holds, with a BIP-32 chain code. All holders take part.
+///
+/// After an error, keep any share that the store was given: a cheater can let others finish, and
+/// they may use the key. That holds for every session here.
 pub fn keygen<C: Curve>(
     session: Session,
     me: PartyId,
@@ -26,7 +28,8 @@ pub fn keygen<C: Curve>(
     let (holders, committee) = (committee.holders(), committee.clone());
     session.start("keygen", me, holders, |channel| async move {
         let share = generate(&channel, &committee).await?;
-        switch_epoch(&channel, share.package(), Some(share.to_stored()), None).await?;
+        let (sharing, stored) = (share.package().digest(), Some(share.to_stored()));
+        channel.keep_together(committee.holders(), sharing, stored).await?;
         Ok(share)
     })
 }
@@ -44,6 +47,9 @@ impl<C: Curve> Share<C> {
     }
 
     /// Moves the key to another committee. The output is `None` for a holder who leaves.
+    ///
+    /// Old holders who take no part keep their shares, and a threshold of those can still sign. To
+    /// revoke the old sharing, have every old holder who can be reached hand over.
     pub fn reshare(&self, session: Session, handover: &Handover) -> Result<Party<Option<Self>>> {
         hand_over(session, "reshare", self.id(), self.package(), Some(self), handover)
     }
@@ -51,6 +57,8 @@ impl<C: Curve> Share<C> {
 
 impl<C: Curve> Package<C> {
     /// The side of [`Share::reshare`] for a new holder who has no share yet.
+    ///
+    /// This package must come from someone you trust: compare its [`digest`](Package::digest).
     pub fn join(
         &self,
         session: Session,
@@ -73,6 +81,7 @@ fn hand_over<C: Curve>(
     share: Option<&Share<C>>,
     handover: &Handover,
 ) -> Result<Party<Option<Share<C>>>> {
+    old.check_original()?;
     old.committee().check_quorum(&handover.from)?;
     let session = old.bind(session).bind("old holders", &handover.from);
     let session = session.bind("new committee", &handover.to);
@@ -82,36 +91,10 @@ fn hand_over<C: Curve>(
         let succession = Succession::begin(&channel, old.key_id()).await;
         let (package, share) = redeal(&channel, &old, share.as_ref(), &handover).await?;
         let stored = share.as_ref().map(Share::to_stored);
-        switch_epoch(&channel, &package, stored, Some(succession)).await?;
+        channel.keep_together(handover.to.holders(), package.digest(), stored).await?;
+        succession.finish(&channel, package.epoch()).await;
         Ok(share)
     })
-}
-
-/// Each new holder stores its share and says so. Only on the word of all does anyone erase an older
-/// share, or use a new key.
-///
-/// On an error the store keeps both shares, since another holder may have heard from all. Then all
-/// honest new holders have the new epoch. Otherwise all honest old holders still have the old one.
-pub async fn switch_epoch<C: Curve>(
-    channel: &Channel,
-    package: &Package<C>,
-    new: Option<StoredShare>,
-    succession: Option<Succession>,
-) -> Result<()> {
-    if let Some(share) = new {
-        channel.persist(Effect::Keep(share)).await;
-        let mut receipt = package.digest();
-        channel.fault_point("stored", &mut receipt);
-        channel.peers().iter().try_for_each(|peer| channel.send("stored", peer, &receipt))?;
-    }
-    let others = package.committee().holders().without(channel.me());
-    let receipts: ByParty<Digest> = channel.receive_all("stored", &others).await?;
-    let liars = others.filter(|id| receipts[&id] != package.digest());
-    Error::blame(liars, "it stored another sharing than the one that all saw")?;
-    if let Some(succession) = succession {
-        succession.finish(channel, package.epoch()).await;
-    }
-    Ok(())
 }
 
 pub(crate) fn parsers<C: Curve>() -> [Parser; 3] {

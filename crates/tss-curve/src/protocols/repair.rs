@@ -32,6 +32,8 @@ impl<C: Curve> Share<C> {
 
 impl<C: Curve> Package<C> {
     /// The side of [`Share::repair`] that gets its share back, and stores it.
+    ///
+    /// This package must come from someone you trust: compare its [`digest`](Package::digest).
     pub fn recover(
         &self,
         session: Session,
@@ -52,6 +54,7 @@ struct Repair<C: Curve> {
 
 impl<C: Curve> Repair<C> {
     fn new(package: &Package<C>, helpers: &Parties, lost: PartyId) -> Result<Self> {
+        package.check_original()?;
         package.committee().check_quorum(helpers)?;
         if helpers.contains(lost) || !package.committee().holders().contains(lost) {
             let reason = format!("party {lost} must be a holder, and none of those who help it");

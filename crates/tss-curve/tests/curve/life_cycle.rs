@@ -103,3 +103,25 @@ fn one_key_that_is_split_twice_has_two_ids() {
     let second = split(&key, None, &committee(2, [1, 2]), &mut tss_core::seeded_rng(8)).unwrap();
     assert_ne!(first[&id(1)].package().key_id(), second[&id(1)].package().key_id());
 }
+
+#[test]
+fn a_derived_key_is_not_renewed_in_place_of_its_parent() {
+    let (key, shares) = dealt::<Secp256k1>(&committee(2, [1, 2, 3]));
+    let share = &shares[&id(1)];
+    for derived in [share.negated(), share.tweaked(key.expose()).unwrap()] {
+        let derived = Share::<Secp256k1>::from_bytes(&derived.to_bytes()).unwrap();
+        let refresh = derived.refresh(session("refresh", id(1))).unwrap_err();
+        let repair = derived.repair(session("repair", id(1)), &parties([1, 2]), id(3)).unwrap_err();
+        assert!(refresh == repair && refresh.to_string().starts_with("this key is derived"));
+    }
+}
+
+#[test]
+fn a_package_needs_as_many_coefficients_as_its_threshold() {
+    let (_, shares) = dealt::<Secp256k1>(&committee(3, [1, 2, 3, 4]));
+    for threshold in [2, 4] {
+        let commitment = shares[&id(1)].package().commitment().clone();
+        let package = Package::new(committee(threshold, [1, 2, 3, 4]), commitment, None);
+        assert!(matches!(package, Err(Error::Invalid(_))));
+    }
+}

@@ -65,7 +65,8 @@ impl<'a, S: Suite> Coordinator<'a, S> {
                 self.start_attempt(needed)?;
             } else if let Some((asked, answer)) = self.awaited.next().await {
                 match answer.and_then(|answer| self.accept(&asked, answer)) {
-                    Ok(Some(signature)) => return Ok(signature),
+                    // All other shares are checked, so only a faulty device of our own can fail here.
+                    Ok(Some(aggregated)) => return aggregated,
                     Ok(None) => {}
                     Err(error) => {
                         self.culprits.extend(error.culprits());
@@ -107,15 +108,19 @@ impl<'a, S: Suite> Coordinator<'a, S> {
         Ok(())
     }
 
-    /// Returns the signature if this answer completes an attempt.
-    fn accept(&mut self, asked: &Asked, (share, next): Answer<S>) -> Result<Option<Signature<S>>> {
+    /// Aggregates if this answer completes an attempt.
+    fn accept(
+        &mut self,
+        asked: &Asked,
+        (share, next): Answer<S>,
+    ) -> Result<Option<Result<Signature<S>>>> {
         let id = asked.id;
         match (asked.attempt.map(|index| &mut self.attempts[index]), share) {
             (None, _) => {}
             (Some(Attempt { round, shares }), Some(share)) if round.verify_share(id, &share) => {
                 shares.insert(id, share);
                 if shares.len() == round.list().0.len() {
-                    return round.aggregate(shares).map(Some);
+                    return Ok(Some(round.aggregate(shares)));
                 }
             }
             (Some(_), None) if asked.may_have_lost_nonces => self.run.roast.stock.forget(id),

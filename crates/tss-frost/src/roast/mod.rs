@@ -33,7 +33,8 @@ pub struct Roast<S: Suite> {
 /// The output of [`Roast::sign`].
 #[derive(Clone, Debug)]
 pub struct Signed<S: Suite> {
-    /// A valid signature. With several coordinators, parties may end with different ones.
+    /// A valid signature. With several coordinators or a cheating one, parties may end with
+    /// different ones.
     pub signature: Signature<S>,
     /// The signers whom this party, as a coordinator, saw cheat.
     pub culprits: Parties,

@@ -146,3 +146,14 @@ fn a_context_or_an_oversized_message_is_refused() {
     hasher.update(b"x").unwrap();
     assert!(hasher.reserve(MAX_MESSAGE_BYTES).unwrap_err().to_string().contains("at most 1 GiB"));
 }
+
+#[test]
+fn a_false_echo_from_the_only_other_signer_is_named() {
+    let lie = |packet: Packet| {
+        let mut payload = packet.envelope().payload.to_vec();
+        payload[0] ^= u8::from(packet.from == id(2) && packet.route() == "sign/share");
+        vec![packet.with_payload(&payload)]
+    };
+    let outcome = Network::new().run_under(Conditions::new().tamper(lie), start(&signers(2, 2)));
+    assert_eq!(outcome.results[&id(1)].as_ref().unwrap_err().culprits(), [id(2)]);
+}

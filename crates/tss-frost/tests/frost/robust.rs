@@ -1,7 +1,11 @@
 //! ROAST with silent and lying parties, and with nonces made ahead.
 
-use tss_core::{Bytes, Effect, Error, Parties, Party, PartyId, StateMachine, Step, codec};
-use tss_frost::{CommitmentList, Ristretto255 as S, Roast, Signature, SignatureShare, Signed};
+use tss_core::{
+    Bytes, Effect, Envelope, Error, Parties, Party, PartyId, StateMachine, Step, codec,
+};
+use tss_frost::{
+    Commitment, CommitmentList, Ristretto255 as S, Roast, Signature, SignatureShare, Signed,
+};
 use tss_sim::{Conditions, Network, Outcome, Packet};
 
 use crate::{MESSAGE, id, session, signers};
@@ -177,6 +181,14 @@ fn a_coordinator_s_bad_list_or_signature_is_named() {
         run(&|p| p.cheat("list", |list: &mut List| _ = list.0.insert(id(3), list.0[&id(2)]))),
         bad_list
     );
+    let mut site = Site::new(2, 3, &[4]);
+    let mut parties = site.parties("sign");
+    parties[3].cheat("list", move |list: &mut List| {
+        list.0.insert(id(3), list.0[&id(2)]);
+        list.0.remove(&id(1));
+    });
+    assert_eq!(site.network.run(parties).results[&id(1)].as_ref().unwrap_err(), &bad_list);
+
     let other = crate::sign(&signers::<S>(2, 2), b"another message", 1);
     let forged =
         run(&|p| p.cheat("signature", move |signature: &mut Signature<S>| *signature = other));
@@ -213,9 +225,7 @@ fn a_coordinator_gets_one_share_for_a_nonce_made_ahead() {
         let Ok(Step::Send(_, bytes)) = signer.poll() else { panic!("it commits first") };
         let hello = Packet { from: id(1), to: id(2), bytes };
         let (terms, hints) = (hello.envelope().terms, hello.envelope().hints);
-        signer
-            .handle(id(2), &tss_core::Envelope { terms, hints, ..request.envelope() }.to_bytes())
-            .unwrap();
+        signer.handle(id(2), &Envelope { terms, hints, ..request.envelope() }.to_bytes()).unwrap();
         signer.poll().unwrap()
     });
     let [Step::Persist(Effect::Spend { .. }), Step::Send(_, bytes)] = steps else {
@@ -247,4 +257,51 @@ fn a_batch_of_the_wrong_size_is_named() {
         outcome.outputs(),
         Err(Error::fault(id(1), "it sent the wrong number of commitments"))
     );
+}
+
+/// Plays coordinator 2 against signer 1, listing each time the commitment that `pick` chooses
+/// among those that the signer has sent. Returns the signer's error, and how often it answered.
+fn pester(pick: impl Fn(&[Commitment<S>]) -> Commitment<S>) -> (Error, usize) {
+    let mut signer = Site::new(2, 2, &[2]).parties("sign").remove(0);
+    let Ok(Step::Send(_, bytes)) = signer.poll() else { panic!("it commits first") };
+    let hello = Packet { from: id(1), to: id(2), bytes };
+    let first: Commitment<S> = codec::decode(hello.envelope().payload).unwrap();
+    let mut sent = vec![first];
+    loop {
+        let list = CommitmentList::from_iter([(id(1), pick(&sent)), (id(2), first)]);
+        let route = &format!("robust sign/coordinator.2/turn.{}/request", sent.len() - 1);
+        let payload = &codec::encode(&Bytes::from(list.to_bytes()));
+        let request = Envelope { from: id(2), to: id(1), route, payload, ..hello.envelope() };
+        signer.handle(id(2), &request.to_bytes()).unwrap();
+        loop {
+            match signer.poll() {
+                Ok(Step::Send(_, bytes)) => {
+                    let answer = codec::decode(Envelope::parse(&bytes).unwrap().payload).ok();
+                    sent.extend(answer.map(|(_, next): (Option<Bytes>, Commitment<S>)| next));
+                }
+                Ok(_) => break,
+                Err(error) => return (error, sent.len() - 1),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_coordinator_can_neither_reuse_a_commitment_nor_go_on_for_ever() {
+    let fault = |reason| Error::fault(id(2), reason);
+    assert_eq!(pester(|sent| sent[0]), (fault("it sent a bad list of commitments"), 1));
+    let endless = fault("it started more attempts than any run needs");
+    assert_eq!(pester(|sent| sent[sent.len() - 1]), (endless, 5));
+}
+
+#[test]
+fn a_run_needs_a_coordinator_and_the_stock_has_a_cap() {
+    let mut site = Site::new(2, 2, &[2]);
+    let nobody = &Parties::default();
+    let alone = site.machines[0].sign(session("sign", id(1)), &site.signers, nobody, MESSAGE);
+    assert!(matches!(alone, Err(Error::Misuse(_))));
+
+    site.prepare("one", 1);
+    site.prepare("all", 4096);
+    assert_eq!(site.machines[1].prepared(id(1)), 4096);
 }

@@ -119,7 +119,7 @@ fn no_response_leaves_before_the_store_has_spent_its_pad() {
     // As if a copy of this signer's memory had used the rest of the batch.
     store.apply(Effect::Retire { pool }).unwrap();
     let run = Run::with(&mut cluster, &job, 2, |_| ());
-    assert!(matches!(run.error(1), Error::Storage(_)) && run.sent(1).is_empty());
+    assert!(matches!(run.error(1), Error::Retired) && run.sent(1) == [tss_core::Envelope::ABORT]);
 }
 
 #[test]

@@ -191,6 +191,10 @@ impl<'a> Suite<'a> {
             lost.is_empty().then_some((restarted, holders.filter(|id| shares.contains_key(&id))))
         });
         let (mut restarted, signers) = whole.unwrap_or_else(|| panic!("{case}: the key is lost"));
+        // Where all holders must sign, a cheater can always withhold its own share.
+        if signers.len() < self.committee.threshold() {
+            return;
+        }
         let message = self.message("still here");
         let signature =
             restarted.sign(&signers, &message).unwrap_or_else(|e| panic!("{case}: {e}"));
