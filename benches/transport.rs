@@ -10,6 +10,7 @@ use futures_util::future::{join_all, try_join_all};
 use tokio::{net::TcpListener, runtime::Runtime};
 use tss::{
     Committee, MemoryStore, Parties, PartyId, Session, SessionId,
+    scheme::{Operation, Scheme},
     sim::{Cluster, Job},
     system_rng,
     transport::{Limits, Mesh},
@@ -22,9 +23,8 @@ struct Site {
 }
 
 impl Site {
-    async fn start(committee: &Committee) -> Self {
-        let cluster =
-            Cluster::generate(tss::find_scheme("ml-dsa-65-tee").unwrap(), committee, 1).unwrap();
+    async fn start(scheme: &'static dyn Scheme, committee: &Committee) -> Self {
+        let cluster = Cluster::generate(scheme, committee, 1).unwrap();
         let ids = cluster.participants(&Job::Refresh).unwrap();
         let listeners =
             try_join_all(ids.iter().map(|_| TcpListener::bind("127.0.0.1:0"))).await.unwrap();
@@ -57,15 +57,25 @@ impl Site {
 fn main() {
     let (mut criterion, runtime) =
         (Criterion::default().sample_size(10).configure_from_args(), Runtime::new().unwrap());
+    for name in ["ml-dsa-65-tee", "frost-ed25519", "frost-taproot"] {
+        measure(&mut criterion, &runtime, tss::find_scheme(name).unwrap());
+    }
+    criterion.final_summary();
+}
+
+fn measure(criterion: &mut Criterion, runtime: &Runtime, scheme: &'static dyn Scheme) {
     let committee = Committee::new(3, Parties::first(5).unwrap()).unwrap();
-    let (site, signers) = (runtime.block_on(Site::start(&committee)), committee.first_quorum());
+    let (site, signers) =
+        (runtime.block_on(Site::start(scheme, &committee)), committee.first_quorum());
     let sign =
         Job::Sign(signers.clone(), site.cluster.public_key().message(b"", b"message").unwrap());
 
-    let mut group = criterion.benchmark_group("over TLS");
+    let mut group = criterion.benchmark_group(format!("{} over TLS", scheme.name()));
     for at_once in [1, 100] {
         let lap = async || {
-            while site.cluster.presigned(&signers) < 12 + at_once * 3 / 2 {
+            while scheme.supports(Operation::Presign)
+                && site.cluster.presigned(&signers) < 12 + at_once * 3 / 2
+            {
                 site.run(&Job::Presign(committee.holders().clone(), 54)).await;
             }
             let start = Instant::now();
@@ -77,6 +87,4 @@ fn main() {
             b.iter_custom(|count| (0..count).map(|_| runtime.block_on(lap())).sum::<Duration>());
         });
     }
-    drop(group);
-    criterion.final_summary();
 }

@@ -14,12 +14,14 @@ fn main() -> Result<()> {
 
     let directory = tempfile::tempdir()?;
     let pem = cluster.public_key().to_pem().context("Ed25519 has SPKI")?;
-    for (name, bytes) in [("public.pem", pem.as_bytes()), ("text", text), ("signature", &signature)] {
+    for (name, bytes) in [("public.pem", pem.as_bytes()), ("text", text), ("signature", &signature)]
+    {
         fs::write(directory.path().join(name), bytes)?;
     }
     let arguments = "pkeyutl -verify -pubin -inkey public.pem -rawin -in text -sigfile signature";
     println!("{pem}\n$ openssl {arguments}");
-    let status = Command::new("openssl").args(arguments.split(' ')).current_dir(&directory).status();
+    let status =
+        Command::new("openssl").args(arguments.split(' ')).current_dir(&directory).status();
     ensure!(status.context("cannot run openssl")?.success(), "OpenSSL 3 or later must accept it");
     Ok(())
 }

@@ -19,7 +19,8 @@ fn main() -> Result<()> {
 
     // Party 5 coordinates. Round one for the next hundred signatures happens now.
     let coordinator = Parties::numbered([5])?;
-    let parties = machines.iter().map(|m| m.prepare(session("nonces"), &holders, &coordinator, 100));
+    let parties =
+        machines.iter().map(|m| m.prepare(session("nonces"), &holders, &coordinator, 100));
     network.run(parties.collect::<Result<Vec<_>, _>>()?).outputs()?;
 
     // Party 1 does not start, and party 3 sends wrong shares.

@@ -36,7 +36,8 @@ fn main() -> Result<()> {
         let signer = Signer::<Taproot>::new(shares[&id].derive(&funded)?).output(None)?;
         frost::sign(session("spend"), &signer, &signers, sighash)
     };
-    let mut signatures = network.run(signers.iter().map(sign).collect::<Result<Vec<_>, _>>()?).outputs()?;
+    let mut signatures =
+        network.run(signers.iter().map(sign).collect::<Result<Vec<_>, _>>()?).outputs()?;
     let witness = signatures.pop_first().expect("each signer has it").1.to_bytes();
 
     let key = XOnlyPublicKey::from_byte_array(spend.spent.key[..].try_into()?)?;

@@ -22,7 +22,7 @@ pub(crate) enum Command {
 pub(crate) struct Demo {
     /// The file to sign
     pub(crate) file: PathBuf,
-    /// The scheme, such as ml-dsa-44-tee or ml-dsa-87-tee
+    /// The scheme, such as ml-dsa-87-tee or frost-ed25519
     #[arg(long, value_name = "S", default_value = "ml-dsa-65-tee")]
     pub(crate) scheme: String,
     #[command(flatten)]
@@ -68,15 +68,17 @@ pub(crate) struct Shape {
     /// How many signers are needed [default: 3, or 2 of two parties]
     #[arg(long, value_name = "T")]
     threshold: Option<usize>,
-    /// How many hold a share
-    #[arg(long, value_name = "N", default_value_t = 5)]
-    parties: usize,
+    /// How many hold a share [default: 5, or 2 in a two-party scheme]
+    #[arg(long, value_name = "N")]
+    parties: Option<usize>,
 }
 
 impl Shape {
     pub(crate) fn committee(&self, scheme: &dyn Scheme) -> tss::Result<Committee> {
-        let threshold = self.threshold.unwrap_or(self.parties.clamp(2, 3));
-        let committee = Committee::new(threshold, Parties::first(self.parties)?)?;
+        let (threshold, parties) = scheme.default_shape();
+        let parties = self.parties.unwrap_or(parties);
+        let threshold = self.threshold.unwrap_or(parties.clamp(2, threshold));
+        let committee = Committee::new(threshold, Parties::first(parties)?)?;
         scheme.check_committee(&committee)?;
         Ok(committee)
     }
@@ -84,7 +86,7 @@ impl Shape {
 
 #[derive(Args)]
 pub(crate) struct Context {
-    /// The context string, in hexadecimal [default: empty]
+    /// ML-DSA's context string, in hexadecimal [default: empty]
     #[arg(long, value_name = "HEX")]
     context: Option<String>,
 }

@@ -1,7 +1,7 @@
 //! Reading and writing the user's files. Paths print quoted, so that no name can act on a terminal.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::{self, BufRead, BufReader, Read, Write},
     path::Path,
 };
@@ -43,18 +43,25 @@ pub(crate) fn read_message(path: &Path, key: &dyn PublicKey, context: &[u8]) -> 
     }
 }
 
-/// Writes every file in full before any replaces an older one.
-pub(crate) fn write_all(directory: &Path, files: &[(&str, &[u8])]) -> Result<()> {
+/// Writes every file in full before any replaces an older one. A name with no contents is removed,
+/// so that an older key does not lie beside the new one.
+pub(crate) fn write_all(directory: &Path, files: &[(&str, Option<&[u8]>)]) -> Result<()> {
     let write = || -> io::Result<()> {
         let mut written = Vec::new();
         for (name, bytes) in files {
+            let Some(bytes) = bytes else { continue };
             // Unlike a usual temporary file, this one gets the permissions of an ordinary file.
             let mut file =
                 tempfile::Builder::new().make_in(directory, |path| File::create_new(path))?;
             file.write_all(bytes)?;
             written.push((file, directory.join(name)));
         }
-        written.into_iter().try_for_each(|(file, path)| Ok(file.persist(path).map(drop)?))
+        written.into_iter().try_for_each(|(file, path)| file.persist(path).map(drop))?;
+        let stale = files.iter().filter(|(_, bytes)| bytes.is_none());
+        stale
+            .map(|(name, _)| directory.join(name))
+            .filter(|path| path.exists())
+            .try_for_each(fs::remove_file)
     };
     write().with_context(|| format!("cannot write to {directory:?}"))
 }

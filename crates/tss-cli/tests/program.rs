@@ -50,25 +50,32 @@ fn the_demo_signs_with_six_processes_by_default() {
 fn verify_takes_the_demo_s_files_for_every_scheme() {
     let directory = directory();
     fs::write(directory.path().join("other"), "pay 6 coins").unwrap();
-    for scheme in tss::SCHEMES.iter().map(|scheme| scheme.name()) {
+    // One directory serves all, so a key file that is left from another scheme would show.
+    for scheme in tss::SCHEMES {
+        let (name, has_context) = (scheme.name(), scheme.check_context(&[1]).is_ok());
+        let [given, upper, prefixed] =
+            ["0a0B", "0A0b", "0x0a0b"].map(|hex| if has_context { hex } else { "" });
         expect(
             &directory,
-            &format!("demo message --scheme {scheme} --parties 2 --context 0a0B --out a/b"),
+            &format!("demo message --scheme {name} --parties 2 --context={given} --out a/b"),
             0,
         );
         let verify = |file, key, signature, context, code| {
             let files = format!("--key a/b/{key} --signature {signature} --context={context}");
             expect(
                 &directory,
-                &format!("verify {file} --scheme {} {files}", scheme.to_uppercase()),
+                &format!("verify {file} --scheme {} {files}", name.to_uppercase()),
                 code,
             )
         };
-        assert_eq!(verify("message", "public.bin", "a/b/signature.bin", "0A0b", 0), "valid\n");
-        verify("message", "public.pem", "a/b/signature.bin", "0x0a0b", 0);
-        verify("other", "public.pem", "a/b/signature.bin", "0a0b", 1);
-        verify("message", "public.pem", "a/b/signature.bin", "", 1);
-        verify("message", "public.pem", "other", "0a0b", 1);
+        let has_pem = !["frost-ristretto255", "frost-taproot"].contains(&name);
+        assert_eq!(directory.path().join("a/b/public.pem").exists(), has_pem, "{name}");
+        let key = if has_pem { "public.pem" } else { "public.bin" };
+        assert_eq!(verify("message", "public.bin", "a/b/signature.bin", upper, 0), "valid\n");
+        verify("message", key, "a/b/signature.bin", prefixed, 0);
+        verify("other", key, "a/b/signature.bin", given, 1);
+        verify("message", key, "a/b/signature.bin", "ff", if has_context { 1 } else { 2 });
+        verify("message", key, "other", given, 1);
     }
 }
 
@@ -76,6 +83,7 @@ fn verify_takes_the_demo_s_files_for_every_scheme() {
 fn bad_input_gets_one_line_that_names_the_cause() {
     let directory = directory();
     expect(&directory, "demo message --scheme ml-dsa-44-tee --parties 2 --out .", 0);
+    fs::File::create(directory.path().join("large")).unwrap().set_len((1 << 30) + 1).unwrap();
     let verify = |file, scheme, key, signature| {
         format!("verify {file} --scheme ml-dsa-{scheme}-tee --key {key} --signature {signature}")
     };
@@ -95,6 +103,13 @@ fn bad_input_gets_one_line_that_names_the_cause() {
         ),
         ("demo message --context xy".into(), "not hexadecimal"),
         (format!("demo message --context {}", "00".repeat(256)), "the context has 256 bytes"),
+        ("demo message --scheme frost-p256 --context 00".into(), "FROST has no context string"),
+        ("demo large --scheme frost-p256 --parties 2".into(), "takes at most 1 GiB"),
+        (
+            "verify message --scheme frost-ed25519 --key public.pem --signature signature.bin"
+                .into(),
+            "not a public key on Ed25519: the file names another algorithm",
+        ),
         ("demo message --out message".into(), "cannot create the directory"),
         ("demo public.bin --out .".into(), "would overwrite"),
         (

@@ -5,6 +5,8 @@ use std::{env, fmt::Write, fs, path::PathBuf};
 use sha3::{Digest, Sha3_256};
 use tss::{
     Committee, Parties, PartyId, StoredShare,
+    curve::{Curve, Package, Share},
+    frost::{self, Suite},
     scheme::{Handover, Operation, Scheme},
     sim::{Cluster, Conditions, Job},
 };
@@ -47,6 +49,7 @@ fn transcript(scheme: &dyn Scheme) -> String {
             Operation::Reshare,
             Job::Reshare(Handover { from: signers.clone(), to: committee.clone() }),
         ),
+        (Operation::Repair, Job::Repair(signers.clone(), PartyId::new(3).unwrap())),
         (Operation::Presign, Job::Presign(holders.clone(), 4)),
     ] {
         if scheme.supports(operation) {
@@ -96,4 +99,32 @@ fn ml_dsa_shares_of_format_1_open_and_sign() {
     assert!(
         key.verify(&message, &cluster.sign(&Parties::numbered([1, 3]).unwrap(), &message).unwrap())
     );
+}
+
+/// These files too were written once.
+#[test]
+fn curve_shares_of_format_1_open_and_sign() {
+    fn check<S: Suite>() {
+        let read = |name| {
+            fs::read(path(&format!("stored/curve-v1/{}-{name}.bin", S::Curve::NAME))).unwrap()
+        };
+        let shares = ["share-1", "share-3"].map(|name| {
+            let share = Share::<S::Curve>::from_bytes(&read(name)).unwrap();
+            assert_eq!(share.package(), &Package::from_bytes(&read("package")).unwrap());
+            assert_eq!(*share.to_bytes(), read(name));
+            (share.id(), share.to_stored())
+        });
+        let scheme = tss::find_scheme(S::NAME).unwrap();
+        let cluster = Cluster::new(scheme, committee().holders(), SEED).unwrap();
+        let mut cluster = cluster.restarted(&shares.into()).unwrap();
+
+        let key = scheme.public_key(&read("public")).unwrap();
+        let message = key.message(b"", b"years later").unwrap();
+        assert!(key.verify(
+            &message,
+            &cluster.sign(&Parties::numbered([1, 3]).unwrap(), &message).unwrap()
+        ));
+    }
+    check::<frost::Ed25519>();
+    check::<frost::Secp256k1>();
 }

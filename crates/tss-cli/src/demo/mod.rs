@@ -42,6 +42,7 @@ pub(crate) fn run(arguments: &Demo) -> Result<ExitCode> {
     let unreadable = || format!("cannot read {file:?}");
     let metadata = fs::metadata(file).with_context(unreadable)?;
     ensure!(metadata.is_file(), "{file:?} is not a regular file, and each signer must read it");
+    scheme.check_length(metadata.len())?;
     File::open(file).with_context(unreadable)?;
     let path = fs::canonicalize(file).with_context(unreadable)?;
     fs::create_dir_all(out).with_context(|| format!("cannot create the directory {out:?}"))?;
@@ -192,11 +193,10 @@ impl Show<'_> {
     fn write(&self, key: &dyn PublicKey, signature: &[u8]) -> Result<()> {
         let (public, pem) = (key.to_bytes(), key.to_pem());
         let contents = [Some(signature), Some(&public), pem.as_ref().map(String::as_bytes)];
-        let outputs =
-            OUTPUTS.into_iter().zip(contents).filter_map(|(name, bytes)| Some((name, bytes?)));
-        let outputs: Vec<_> = outputs.collect();
+        let outputs: Vec<_> = OUTPUTS.into_iter().zip(contents).collect();
         files::write_all(&self.arguments.out, &outputs)?;
-        let names: Vec<_> = outputs.iter().map(|(name, _)| *name).collect();
+        let names: Vec<_> =
+            outputs.iter().filter_map(|(name, bytes)| bytes.and(Some(*name))).collect();
         say!(
             "\nWrote {} in {:?}. The shares were in memory only.",
             names.join(", "),

@@ -3,10 +3,20 @@
 use std::{fs, path::Path};
 
 use anyhow::{Context, Result, anyhow};
-use aws_lc_rs::signature::{ML_DSA_44, ML_DSA_65, ML_DSA_87, ParsedPublicKey, PqdsaVerifier};
+use aws_lc_rs::signature::{
+    ED25519, ML_DSA_44, ML_DSA_65, ML_DSA_87, ParsedPublicKey, PqdsaVerifier, VerificationAlgorithm,
+};
 
 /// aws-lc-rs takes the message in one piece.
 const MAX_FILE_BYTES: u64 = 32 << 20;
+
+/// How a scheme's name starts, its algorithm, and the standard.
+const ALGORITHMS: [(&str, &dyn VerificationAlgorithm, &str); 4] = [
+    ("ml-dsa-44", &ML_DSA_44, "FIPS 204"),
+    ("ml-dsa-65", &ML_DSA_65, "FIPS 204"),
+    ("ml-dsa-87", &ML_DSA_87, "FIPS 204"),
+    ("frost-ed25519", &ED25519, "RFC 8032"),
+];
 
 /// Says what the verifier found, and fails if it refuses the signature.
 pub(super) fn verify(
@@ -16,9 +26,8 @@ pub(super) fn verify(
     context: &[u8],
     signature: &[u8],
 ) -> Result<String> {
-    let algorithms =
-        [("ml-dsa-44", &ML_DSA_44), ("ml-dsa-65", &ML_DSA_65), ("ml-dsa-87", &ML_DSA_87)];
-    let Some((_, algorithm)) = algorithms.into_iter().find(|(name, _)| scheme.starts_with(name))
+    let Some((_, algorithm, standard)) =
+        ALGORITHMS.into_iter().find(|row| scheme.starts_with(row.0))
     else {
         return Ok("no outside verifier is built in for this scheme".into());
     };
@@ -29,8 +38,12 @@ pub(super) fn verify(
                 .into(),
         );
     }
-    PqdsaVerifier::new(&ParsedPublicKey::new(algorithm, key)?)?
-        .verify_with_context(&fs::read(file).with_context(unreadable)?, context, signature)
-        .map_err(|_| anyhow!("aws-lc-rs refuses the signature"))?;
-    Ok("aws-lc-rs, an unmodified FIPS 204 verifier, accepts it".into())
+    let key = ParsedPublicKey::new(algorithm, key)?;
+    let message = fs::read(file).with_context(unreadable)?;
+    let verified = match context {
+        [] => key.verify_sig(&message, signature),
+        _ => PqdsaVerifier::new(&key)?.verify_with_context(&message, context, signature),
+    };
+    verified.map_err(|_| anyhow!("aws-lc-rs refuses the signature"))?;
+    Ok(format!("aws-lc-rs, an unmodified {standard} verifier, accepts it"))
 }

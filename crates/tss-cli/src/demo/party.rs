@@ -1,7 +1,7 @@
 //! One process of the demo.
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     path::Path,
     process::{self, ExitCode},
     sync::Arc,
@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use cpu_time::ProcessTime;
 use tokio::{net::TcpListener, sync::mpsc};
 use tss::{
-    Identity, MemoryStore, Party, PublicIdentity, Roster, Seat, Session,
+    Identity, MemoryStore, Party, Progress, PublicIdentity, Roster, Seat, Session,
     scheme::{Key, Message, Scheme},
     system_rng,
     transport::{Addresses, Limits, Mesh, public_identity},
@@ -51,6 +51,14 @@ pub(crate) fn run() -> Result<ExitCode> {
     })
 }
 
+/// Draws a line that the demo's next one overwrites.
+fn show(Progress { task, done, expected }: Progress) {
+    if io::stderr().is_terminal() {
+        let line = format!("  {task}: {done} of about {expected}");
+        io::stderr().write_all(format!("{line:<40}\r").as_bytes()).ok();
+    }
+}
+
 /// Filled in as the orders come.
 #[derive(Default)]
 struct State {
@@ -65,7 +73,8 @@ const TOO_SOON: &str = "an order came too soon";
 
 impl State {
     async fn obey(&mut self, order: Order) -> Result<Report> {
-        let (session, mut report) = (|id| Session::new(id, &mut system_rng()), Report::default());
+        let session = |id| Session::new(id, &mut system_rng()).on_progress(show);
+        let mut report = Report::default();
         match order {
             Order::Introduce => {
                 let identity = Identity::random(&mut system_rng());
