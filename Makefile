@@ -1,6 +1,6 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo test vectors lint setup
+.PHONY: demo test vectors lint card setup
 
 demo: setup
 	cargo run --locked --release -p tss-cli -- demo README.md
@@ -13,6 +13,7 @@ vectors: setup
 	cargo test --locked --workspace --tests -- --ignored
 
 # The fuzzers and the peer benchmark stand outside the workspace, and share its build directory here.
+# The check of the feature `pcsc` needs pkg-config and libpcsclite-dev.
 lint: export CARGO_TARGET_DIR ?= $(CURDIR)/target
 lint: setup
 	for dir in . fuzz benches/peers; do \
@@ -21,7 +22,13 @@ lint: setup
 	done
 	cargo check --locked --workspace
 	cargo check --locked -p tss --no-default-features
+	cargo clippy --locked -p tss-frost-card --no-default-features -- -D warnings
+	cargo clippy --locked -p tss-frost-card --features pcsc -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
+
+# Links the card's applet for a Cortex-M4, after `rustup target add thumbv7em-none-eabi`.
+card: setup
+	@sh crates/tss-frost-card/footprint/measure.sh
 
 setup:
 	@sh scripts/setup.sh

@@ -85,17 +85,22 @@ impl<C: Coprocessor> Applet<C> {
                 command.no_arguments()?;
                 Ok(Response::EMPTY.with(self.identity.public.compressed()))
             }
-            apdu::OPEN => {
-                self.signer.forget_nonces();
-                let (session, reply) = Session::open(group, &self.identity, command.only_data()?)?;
-                self.session = Some(session);
-                Ok(reply)
-            }
+            apdu::OPEN => self.open(command.only_data()?),
             apdu::SEALED => {
                 let session = self.session.as_mut().ok_or(Status::CHANNEL_BROKEN)?;
                 session.receive(group, &mut self.signer, command)
             }
             _ => self.signer.execute(group, command, None),
         }
+    }
+
+    // Inlined, its locals would lie on the stack under every other command.
+    #[inline(never)]
+    fn open(&mut self, host_key: &[u8]) -> Result<Response, Status> {
+        self.deselect();
+        let group = Group { chip: &self.chip, curve: self.curve };
+        let (session, reply) = Session::open(group, &self.identity, host_key)?;
+        self.session = Some(session);
+        Ok(reply)
     }
 }

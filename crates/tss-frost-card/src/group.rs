@@ -75,7 +75,7 @@ impl<'a> Group<'a> {
 
     pub(crate) fn add(&self, first: &Point, second: &Point) -> Result<Point, Fault> {
         if self.chip.features().generic_mapping {
-            return self.multiply_add(&U256::ONE, first, second);
+            return self.chip.generic_mapping(self.curve, &to_bytes(&U256::ONE), first, second);
         }
         let field = self.coordinates();
         let ((x1, y1), (x2, y2)) = (first.coordinates(), second.coordinates());
