@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs what the build needs and this machine lacks: a C compiler (for aws-lc) and Rust.
+# Installs what the build needs and this machine lacks: a C compiler, make and m4 (for aws-lc and
+# GMP), OpenSSL (an outside verifier), and Rust.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -16,7 +17,9 @@ install_packages() {
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
 }
 
-has cc && has c++ || install_packages build-essential
+has cc && has c++ && has make || install_packages build-essential
+has m4 || install_packages m4
+has openssl || install_packages openssl
 
 if ! has cargo; then
     has curl || install_packages curl ca-certificates

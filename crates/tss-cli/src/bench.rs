@@ -81,7 +81,7 @@ fn measure(scheme: &dyn Scheme, committee: &Committee) -> Result<Vec<Phase>> {
     let (holders, signers) = (committee.holders(), committee.first_quorum());
     let mut cluster = Cluster::new(scheme, holders, 1)?;
     let helpers = cluster.helpers().clone();
-    let summary = |name, reports: &[Report]| summarise(name, reports, scheme, &helpers);
+    let summary = |name, reports: &[Report]| summarise(name, reports, scheme, [holders, &helpers]);
     let mut phases =
         vec![summary("keygen", &repeat(&mut cluster, &Job::Keygen(committee.clone()))?)];
 
@@ -128,7 +128,7 @@ fn summarise(
     name: &'static str,
     reports: &[Report],
     scheme: &dyn Scheme,
-    helpers: &Parties,
+    [holders, helpers]: [&Parties; 2],
 ) -> Phase {
     let runs = reports.len() as f64;
     let role = |name, is_member: &dyn Fn(tss::PartyId) -> bool| {
@@ -139,10 +139,12 @@ fn summarise(
         let (cpu_us, bytes) = (total.cpu.as_secs_f64() * 1e6 / count, total.bytes as f64 / count);
         Role { name, parties: usages.len() / reports.len(), cpu_us, bytes }
     };
-    let mut roles = vec![role("signer", &|id| !helpers.contains(id))];
-    roles.extend(
-        scheme.helpers().iter().zip(helpers).map(|(name, helper)| role(name, &|id| id == helper)),
-    );
+    let named =
+        scheme.holder_roles().iter().zip(holders).chain(scheme.helpers().iter().zip(helpers));
+    let alike =
+        scheme.holder_roles().is_empty().then(|| role("signer", &|id| holders.contains(id)));
+    let named = named.map(|(name, party)| role(name, &|id| id == party));
+    let roles = Vec::from_iter(alike.into_iter().chain(named));
     let all =
         |part: fn(&Role) -> f64| roles.iter().map(|role| part(role) * role.parties as f64).sum();
     let rounds = reports.iter().map(|report| report.rounds as f64).sum::<f64>() / runs;

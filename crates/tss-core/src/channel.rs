@@ -136,6 +136,12 @@ impl Channel {
         Ok(self.next(&self.route(label), &mut self.pending(from)?).await)
     }
 
+    /// Waits until `peer` has sent something that has not been read.
+    pub async fn hear_from(&self, peer: PartyId) -> Result<()> {
+        self.check_peer(peer)?;
+        self.wait_until(&peer.into(), &self.path, |state| state.mailbox.buffered(peer) > 0).await
+    }
+
     /// Waits until the store has applied `effect`. No later message leaves before that.
     pub async fn persist(&self, effect: Effect) {
         self.shared.state().outbox.push_back(Outgoing::Effect(effect));
@@ -184,6 +190,27 @@ impl Channel {
         let id = terms.digest;
         let shared = Arc::new(Shared { me, terms, observer, state: Mutex::new(state) });
         Self { shared, parties, path: name.into(), id }
+    }
+
+    /// Fails if one of `peers` does first, or if their deadline passes.
+    pub(crate) async fn wait_until(
+        &self,
+        peers: &Parties,
+        step: &str,
+        is_ready: impl Fn(&State) -> bool,
+    ) -> Result<()> {
+        poll_fn(|context| {
+            let mut state = self.shared.state();
+            if is_ready(&state) {
+                return Poll::Ready(Ok(()));
+            }
+            if let Some((_, error)) = state.mailbox.failure(step, |peer| peers.contains(peer)) {
+                return Poll::Ready(Err(error));
+            }
+            state.waiting.extend(peers);
+            state.suspend(context)
+        })
+        .await
     }
 
     fn route(&self, label: &str) -> String {
@@ -271,7 +298,7 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub(crate) fn suspend<T>(&mut self, context: &Context<'_>) -> Poll<T> {
+    fn suspend<T>(&mut self, context: &Context<'_>) -> Poll<T> {
         self.wakers.push(context.waker().clone());
         Poll::Pending
     }

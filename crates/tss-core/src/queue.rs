@@ -2,9 +2,8 @@
 
 use std::{
     collections::VecDeque,
-    future::poll_fn,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    task::{Poll, Waker},
+    task::Waker,
 };
 
 use crate::{Channel, Error, Result};
@@ -32,28 +31,15 @@ impl Queue {
     ///
     /// Only one party may queue before it hears from the others, or two sessions can block each other.
     pub async fn turn(&self, channel: &Channel) -> Result<Turn> {
-        let driver = channel.shared.state().driver.clone();
-        let can_wait = driver.is_some();
-        let turn = self.join(driver);
-        poll_fn(|context| {
-            if self.line().waiting[0].0 == turn.ticket {
-                return Poll::Ready(Ok(()));
-            }
-            if !can_wait {
-                return Poll::Ready(Err(Error::misuse(
-                    "another session is using this key: let it end, or give this party a waker",
-                )));
-            }
-            let (mut state, peers) = (channel.shared.state(), channel.peers());
-            let step = "an earlier session on this key";
-            if let Some((_, error)) = state.mailbox.failure(step, |peer| peers.contains(peer)) {
-                return Poll::Ready(Err(error));
-            }
-            state.waiting.extend(&peers);
-            state.suspend(context)
-        })
-        .await?;
-        Ok(turn)
+        let Some(driver) = channel.shared.state().driver.clone() else { return self.try_turn() };
+        let (turn, step) = (self.join(Some(driver)), "an earlier session on this key");
+        channel.wait_until(&channel.peers(), step, |_| turn.has_come()).await.map(|()| turn)
+    }
+
+    /// Fails unless the line is empty.
+    pub fn try_turn(&self) -> Result<Turn> {
+        let busy = "another session is using this key: let it end, or give the party a waker";
+        Some(self.join(None)).filter(Turn::has_come).ok_or_else(|| Error::misuse(busy))
     }
 
     fn join(&self, driver: Option<Waker>) -> Turn {
@@ -66,6 +52,12 @@ impl Queue {
 
     fn line(&self) -> MutexGuard<'_, Line> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Turn {
+    fn has_come(&self) -> bool {
+        self.queue.line().waiting[0].0 == self.ticket
     }
 }
 

@@ -92,3 +92,12 @@ pub struct Seat {
     /// Everyone that it knows.
     pub roster: Arc<Roster>,
 }
+
+impl Seat {
+    /// Refuses to load the share of another `holder`.
+    pub fn check_owns(&self, holder: PartyId) -> Result<()> {
+        let me = self.id;
+        let other = || Error::invalid(format!("this is party {holder}'s share, not party {me}'s"));
+        (holder == me).then_some(()).ok_or_else(other)
+    }
+}

@@ -20,6 +20,11 @@ pub trait Scheme: Send + Sync {
         &[]
     }
 
+    /// What to call the holders, by rising id, if their work differs.
+    fn holder_roles(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// What someone who runs every party as a plain process must be told, in a line or two.
     fn caveat(&self) -> Option<&'static str> {
         None

@@ -15,38 +15,39 @@ pub type SignatureShare<S> = PublicScalar<<S as Suite>::Curve>;
 /// The public side of a key: all that an aggregator needs. Clones are cheap.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Group<S: Suite> {
-    given: Package<S::Curve>,
+    package: Package<S::Curve>,
     /// The sharing that signs. For taproot it may be the negation of the one that was given.
-    pub(crate) package: Package<S::Curve>,
+    pub(crate) signing: Package<S::Curve>,
     pub(crate) is_negated: bool,
 }
 
 impl<S: Suite> Group<S> {
     /// The group that shares the key of `package`.
     pub fn new(package: Package<S::Curve>) -> Self {
-        let (given, is_negated) = (package.clone(), needs_negation::<S>(package.key()));
-        Self { given, package: if is_negated { package.negated() } else { package }, is_negated }
+        let is_negated = needs_negation::<S>(package.key());
+        let signing = if is_negated { package.negated() } else { package.clone() };
+        Self { package, signing, is_negated }
     }
 
     /// The package that it was made from.
     pub fn package(&self) -> &Package<S::Curve> {
-        &self.given
+        &self.package
     }
 
     /// The ordinary public key.
     pub fn verifying_key(&self) -> VerifyingKey<S> {
-        VerifyingKey(*self.package.key())
+        VerifyingKey(*self.signing.key())
     }
 
     /// RFC 9591, sections 4.4 to 4.6. The list must be of holders, and at least a threshold of them.
     pub fn round<'a>(&'a self, list: CommitmentList<S>, message: &'a [u8]) -> Result<Round<'a, S>> {
         let signers = list.signers()?;
-        self.package.committee().check_quorum(&signers)?;
+        self.signing.committee().check_quorum(&signers)?;
 
         let hash = |label: &[u8], bytes| S::hash(&[S::CONTEXT.as_bytes(), label, bytes]);
         let encoded = list.to_bytes();
         let prefix =
-            [self.package.key().as_bytes(), &hash(b"msg", message), &hash(b"com", &encoded)];
+            [self.signing.key().as_bytes(), &hash(b"msg", message), &hash(b"com", &encoded)];
         let prefix = prefix.concat();
         let factor = |id| S::hash_to_scalar("rho", &[&prefix, &encode_id::<S>(id)]);
         let binding_factors: Vec<_> = signers.iter().map(factor).collect();
@@ -76,8 +77,8 @@ impl<S: Suite> Group<S> {
 
     /// Makes the suite, the key and `signers` terms of `session`.
     pub(crate) fn bind(&self, session: Session, signers: &Parties) -> Result<Session> {
-        self.package.committee().check_quorum(signers)?;
-        Ok(self.package.bind(session.bind("scheme", S::NAME)).bind("signers", signers))
+        self.signing.committee().check_quorum(signers)?;
+        Ok(self.signing.bind(session.bind("scheme", S::NAME)).bind("signers", signers))
     }
 }
 
@@ -136,7 +137,7 @@ impl<S: Suite> Round<'_, S> {
     /// RFC 9591, section 5.4.
     pub fn verify_share(&self, id: PartyId, share: &SignatureShare<S>) -> bool {
         let (Some(commitment), Some([hiding, binding, key]), Some(verifying_share)) =
-            (self.list.0.get(&id), self.weights(id), self.group.package.verifying_share(id))
+            (self.list.0.get(&id), self.weights(id), self.group.signing.verifying_share(id))
         else {
             return false;
         };

@@ -42,10 +42,7 @@ impl<S: Suite> Scheme for Frost<S> {
 
     fn load(&self, seat: &Seat, stored: &[u8]) -> Result<Box<dyn Key>> {
         let share = Share::from_bytes(stored)?;
-        if share.id() != seat.id {
-            let (owner, me) = (share.id(), seat.id);
-            return Err(Error::invalid(format!("this is party {owner}'s share, not party {me}'s")));
-        }
+        seat.check_owns(share.id())?;
         Ok(Holder::<S>::boxed(share))
     }
 

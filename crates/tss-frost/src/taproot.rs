@@ -50,7 +50,7 @@ impl Group<Taproot> {
     /// The group of the output key whose internal key is this group's. With no `script_root`, the
     /// output has no script path, as in BIP-86.
     pub fn output(&self, script_root: Option<&[u8; 32]>) -> Result<Self> {
-        Ok(Self::new(self.package.tweaked(&self.tweak(script_root)?)?))
+        Ok(Self::new(self.signing.tweaked(&self.tweak(script_root)?)?))
     }
 
     /// Whether the key had an odd y. For an output key, this is the control block's parity bit.

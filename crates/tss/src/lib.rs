@@ -10,6 +10,9 @@
 //! | `pcsc` | `frost_card` | Card readers; on Linux it links libpcsclite | no |
 //! | `mldsa` | `mldsa` | ML-DSA keys, verification and shares | yes |
 //! | `mldsa-tee` | `mldsa_tee` | Threshold ML-DSA with a coordinator in an enclave | yes |
+//! | `ecdsa` | `ecdsa` | ECDSA keys, digests and signatures | no |
+//! | `cl` | `cl`, `classgroup` | Class groups and CL encryption. Links GMP | no |
+//! | `tecla` | `tecla` | Two-party ECDSA from class groups. Links GMP | no |
 //! | `transport` | `transport` | TLS links on tokio | yes |
 //! | `sim` | `sim` | An in-memory network for tests and measurements | no |
 //!
@@ -26,10 +29,16 @@
 //! # Ok::<(), tss::Error>(())
 //! ```
 
+#[cfg(feature = "cl")]
+pub use tss_cl as cl;
+#[cfg(feature = "cl")]
+pub use tss_classgroup as classgroup;
 use tss_core::scheme::Scheme;
 pub use tss_core::*;
 #[cfg(feature = "curve")]
 pub use tss_curve as curve;
+#[cfg(feature = "ecdsa")]
+pub use tss_ecdsa as ecdsa;
 #[cfg(feature = "frost")]
 pub use tss_frost as frost;
 #[cfg(feature = "frost-card")]
@@ -40,6 +49,8 @@ pub use tss_mldsa as mldsa;
 pub use tss_mldsa_tee as mldsa_tee;
 #[cfg(feature = "sim")]
 pub use tss_sim as sim;
+#[cfg(feature = "tecla")]
+pub use tss_tecla as tecla;
 #[cfg(feature = "transport")]
 pub use tss_transport as transport;
 
@@ -63,6 +74,16 @@ pub const SCHEMES: &[&dyn Scheme] = &[
     &frost::Frost(frost::Secp256k1),
     #[cfg(feature = "frost")]
     &frost::Frost(frost::Taproot),
+    #[cfg(feature = "tecla")]
+    &tecla::Tecla(curve::Secp256k1),
+    #[cfg(feature = "tecla")]
+    &tecla::Tecla(curve::NistP224),
+    #[cfg(feature = "tecla")]
+    &tecla::Tecla(curve::NistP256),
+    #[cfg(feature = "tecla")]
+    &tecla::Tecla(curve::NistP384),
+    #[cfg(feature = "tecla")]
+    &tecla::Tecla(curve::NistP521),
 ];
 
 /// The scheme called `name`, in any letter case.

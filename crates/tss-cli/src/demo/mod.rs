@@ -136,7 +136,8 @@ impl Show<'_> {
         let (holders, roles) = (self.committee.holders(), self.scheme.helpers());
         let everyone = Parties::first(holders.len() + roles.len())?;
         let helpers = everyone.filter(|id| !holders.contains(id));
-        let signers = holders.iter().map(|id| (id, format!("signer {id}")));
+        let mut named = self.scheme.holder_roles().iter().map(|role| role.to_string());
+        let signers = holders.iter().map(|id| (id, named.next().unwrap_or(format!("signer {id}"))));
         for (id, name) in
             signers.chain(helpers.iter().zip(roles.iter().map(|role| role.to_string())))
         {

@@ -4,18 +4,24 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result, anyhow};
 use aws_lc_rs::signature::{
-    ED25519, ML_DSA_44, ML_DSA_65, ML_DSA_87, ParsedPublicKey, PqdsaVerifier, VerificationAlgorithm,
+    ECDSA_P256_SHA256_ASN1, ECDSA_P256K1_SHA256_ASN1, ECDSA_P384_SHA384_ASN1,
+    ECDSA_P521_SHA512_ASN1, ED25519, ML_DSA_44, ML_DSA_65, ML_DSA_87, ParsedPublicKey,
+    PqdsaVerifier, VerificationAlgorithm,
 };
 
 /// aws-lc-rs takes the message in one piece.
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
-/// How a scheme's name starts, its algorithm, and the standard.
-const ALGORITHMS: [(&str, &dyn VerificationAlgorithm, &str); 4] = [
+/// How a scheme's name starts, or for ECDSA ends; its algorithm, and the standard.
+const ALGORITHMS: [(&str, &dyn VerificationAlgorithm, &str); 8] = [
     ("ml-dsa-44", &ML_DSA_44, "FIPS 204"),
     ("ml-dsa-65", &ML_DSA_65, "FIPS 204"),
     ("ml-dsa-87", &ML_DSA_87, "FIPS 204"),
     ("frost-ed25519", &ED25519, "RFC 8032"),
+    ("-secp256k1", &ECDSA_P256K1_SHA256_ASN1, "ECDSA"),
+    ("-p256", &ECDSA_P256_SHA256_ASN1, "ECDSA"),
+    ("-p384", &ECDSA_P384_SHA384_ASN1, "ECDSA"),
+    ("-p521", &ECDSA_P521_SHA512_ASN1, "ECDSA"),
 ];
 
 /// Says what the verifier found, and fails if it refuses the signature.
@@ -26,8 +32,9 @@ pub(super) fn verify(
     context: &[u8],
     signature: &[u8],
 ) -> Result<String> {
+    let is_ecdsa = |curve| scheme.ends_with(curve) && !scheme.starts_with("frost");
     let Some((_, algorithm, standard)) =
-        ALGORITHMS.into_iter().find(|row| scheme.starts_with(row.0))
+        ALGORITHMS.into_iter().find(|row| scheme.starts_with(row.0) || is_ecdsa(row.0))
     else {
         return Ok("no outside verifier is built in for this scheme".into());
     };
