@@ -13,7 +13,7 @@ vectors: setup
 	cargo test --locked --workspace --tests -- --ignored
 
 # The fuzzers and the peer benchmark stand outside the workspace, and share its build directory here.
-# The check of the feature `pcsc` needs pkg-config and libpcsclite-dev.
+# The feature `pcsc` needs pkg-config and libpcsclite-dev; the peers cmake, libgmp-dev and libssl-dev.
 lint: export CARGO_TARGET_DIR ?= $(CURDIR)/target
 lint: setup
 	for dir in . fuzz benches/peers; do \

@@ -1,4 +1,4 @@
-//! Every phase of every scheme at 3-of-5, all parties together, in memory.
+//! Every phase of every scheme at 3-of-5 or 2-of-2, all parties together, in memory.
 
 use std::time::{Duration, Instant};
 
@@ -11,10 +11,11 @@ use tss::{
 
 fn main() {
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();
-    let committee = Committee::new(3, Parties::first(5).unwrap()).unwrap();
-    let (signers, presign) =
-        (committee.first_quorum(), Job::Presign(committee.holders().clone(), 18));
     for &scheme in tss::SCHEMES {
+        let (threshold, parties) = scheme.default_shape();
+        let committee = Committee::new(threshold, Parties::first(parties).unwrap()).unwrap();
+        let (signers, presign) =
+            (committee.first_quorum(), Job::Presign(committee.holders().clone(), 18));
         let mut group = criterion.benchmark_group(scheme.name());
         let mut cluster = Cluster::generate(scheme, &committee, 1).unwrap();
         group.bench_function("keygen", |b| {

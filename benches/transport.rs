@@ -1,4 +1,4 @@
-//! Signing at 3-of-5 over TLS on loopback, with every machine in this process.
+//! Signing at 3-of-5 or 2-of-2 over TLS on loopback, with every machine in this process.
 
 use std::{
     sync::Arc,
@@ -57,14 +57,15 @@ impl Site {
 fn main() {
     let (mut criterion, runtime) =
         (Criterion::default().sample_size(10).configure_from_args(), Runtime::new().unwrap());
-    for name in ["ml-dsa-65-tee", "frost-ed25519", "frost-taproot"] {
+    for name in ["ml-dsa-65-tee", "frost-ed25519", "frost-taproot", "tecla-p256"] {
         measure(&mut criterion, &runtime, tss::find_scheme(name).unwrap());
     }
     criterion.final_summary();
 }
 
 fn measure(criterion: &mut Criterion, runtime: &Runtime, scheme: &'static dyn Scheme) {
-    let committee = Committee::new(3, Parties::first(5).unwrap()).unwrap();
+    let (threshold, parties) = scheme.default_shape();
+    let committee = Committee::new(threshold, Parties::first(parties).unwrap()).unwrap();
     let (site, signers) =
         (runtime.block_on(Site::start(scheme, &committee)), committee.first_quorum());
     let sign =

@@ -22,13 +22,8 @@ use tss_sim::{Conditions, Network};
 use crate::{
     Target,
     race::{Times, race},
+    targets,
 };
-
-macro_rules! targets {
-    ($($name:literal, $max_ratio:literal, $measure:expr;)*) => {
-        &[$(Target { name: $name, max_ratio: $max_ratio, measure: || $measure }),*]
-    };
-}
 
 pub const TARGETS: &[Target] = targets! {
     "frost-ed25519/sign/2-of-3", 0.5, sign::<Ed25519, Ed25519Sha512>(2, 3);

@@ -3,6 +3,7 @@
 mod frost;
 mod mldsa;
 mod race;
+mod tecla;
 
 use clap::Parser;
 use serde::Serialize;
@@ -15,6 +16,13 @@ struct Target {
     max_ratio: f64,
     measure: fn() -> Times,
 }
+
+macro_rules! targets {
+    ($($name:literal, $max_ratio:literal, $measure:expr;)*) => {
+        &[$(Target { name: $name, max_ratio: $max_ratio, measure: || $measure }),*]
+    };
+}
+use targets;
 
 #[derive(Serialize)]
 struct Row {
@@ -37,7 +45,7 @@ struct Arguments {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Arguments { json, prefix } = Arguments::parse();
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
-    let all = [mldsa::TARGETS, frost::TARGETS].into_iter().flatten();
+    let all = [mldsa::TARGETS, frost::TARGETS, tecla::TARGETS].into_iter().flatten();
     let targets: Vec<_> = all.filter(|row| row.name.starts_with(&prefix)).collect();
     if targets.is_empty() {
         eprintln!("error: no row's name starts with {prefix:?}");

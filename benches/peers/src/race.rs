@@ -26,11 +26,18 @@ impl Stopwatch {
         self.operations += count;
     }
 
+    /// Times one operation.
+    pub fn once<T>(&mut self, operation: impl FnOnce() -> T) -> T {
+        self.operations += 1;
+        self.include(operation)
+    }
+
     /// Times work that the operations share.
-    pub fn include(&mut self, work: impl FnOnce()) {
+    pub fn include<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let start = ProcessTime::now();
-        work();
+        let output = work();
         self.time += start.elapsed();
+        output
     }
 
     fn mean_us(&self) -> f64 {
@@ -38,12 +45,20 @@ impl Stopwatch {
     }
 }
 
-pub fn race(mut ours: impl FnMut(&mut Stopwatch), mut peer: impl FnMut(&mut Stopwatch)) -> Times {
+pub fn race(ours: impl FnMut(&mut Stopwatch), peer: impl FnMut(&mut Stopwatch)) -> Times {
+    race_for(LAPS, ours, peer)
+}
+
+pub fn race_for(
+    laps: usize,
+    mut ours: impl FnMut(&mut Stopwatch),
+    mut peer: impl FnMut(&mut Stopwatch),
+) -> Times {
     // One lap warms the caches and is not counted.
     ours(&mut Stopwatch::default());
     peer(&mut Stopwatch::default());
     let (mut our_watch, mut peer_watch) = Default::default();
-    for _ in 0..LAPS {
+    for _ in 0..laps {
         ours(&mut our_watch);
         peer(&mut peer_watch);
     }

@@ -52,7 +52,9 @@ impl Parameters {
         let bits = prime_bits(level, q)?;
         let seed =
             Transcript::new("CL prime").field("group", &(level, bytes(q))).bytes("seed", seed);
-        Self::assemble(level, q, &find_prime(bits, q, seed, report), false)
+        let parameters = Self::assemble(level, q, &find_prime(bits, q, seed, report), false)?;
+        parameters.table();
+        Ok(parameters)
     }
 
     /// Checks primes that other software found. No check can show that p was not steered.

@@ -74,6 +74,10 @@ impl PublicKey {
     }
 
     /// A fresh ciphertext of the plaintext times `factor`.
+    ///
+    /// If `factor` is a secret from the key's owner, first verify its [`KeyProof`](crate::KeyProof),
+    /// and a [`PlaintextProof`](crate::PlaintextProof) for any ciphertext that it made. Otherwise
+    /// it can plant a form in either, and read that form's power.
     pub fn scale(
         &self,
         ciphertext: &Ciphertext,
@@ -136,7 +140,7 @@ impl PublicKey {
 }
 
 impl Scaler {
-    /// A fresh ciphertext of the plaintext times `factor`, which it hides from the key's owner too.
+    /// As [`PublicKey::scale`].
     pub fn scale(&self, factor: &Integer, rng: &mut (impl CryptoRng + ?Sized)) -> Ciphertext {
         let (q, bits) = (self.key.parameters.modulus(), self.key.exponent_bits());
         let factor = SecretInteger::from(Integer::from(factor.rem_euc(q)));

@@ -45,7 +45,7 @@ impl<'a> Domain<'a> {
 
     fn widths(self) -> [usize; 4] {
         let form = self.working_group().0.coefficient_bits.div_ceil(64) as usize;
-        let tag = self.conductor.map_or(0, |c| c.prime.significant_digits::<u64>());
+        let tag = self.conductor.map_or(0, |c| c.prime.value.significant_digits::<u64>());
         [form, form, tag, tag]
     }
 
@@ -75,17 +75,23 @@ impl Accumulator<'_> {
         work.compose(&mut self.form, [a, b], quarter, &mut self.tag);
     }
 
+    pub(crate) fn pack(&mut self) -> Vec<u64> {
+        let mut packed = vec![0; self.domain.packed_words()];
+        self.pack_into(&mut packed);
+        packed
+    }
+
     /// Composition needs no c of its second factor, so none is packed.
-    pub(crate) fn pack(&self) -> Vec<u64> {
+    pub(crate) fn pack_into(&mut self, packed: &mut [u64]) {
+        self.tag.iter_mut().for_each(Tag::reduce);
         let fraction = self.tag.iter().flat_map(|tag| &tag.fraction);
         let numbers = [&self.form.a, &self.form.b].into_iter().chain(fraction);
-        let mut packed = vec![0; self.domain.packed_words()];
         let (signs, mut words) = packed.split_first_mut().expect("the signs have a word");
+        *signs = 0;
         for (i, (number, width)) in numbers.zip(self.domain.widths()).enumerate() {
             *signs |= u64::from(number.is_negative()) << i;
             number.write_digits(words.split_off_mut(..width).expect("there is room"), Lsf);
         }
-        packed
     }
 
     /// Fails if a tag was lost, which is likely only for a small conductor or a crafted form.

@@ -22,6 +22,7 @@ pub(crate) struct Workspace {
     pub(crate) euclid: Euclid,
     rows: Rows,
     spare: [Integer; 8],
+    copy: [Integer; 2],
 }
 
 /// The partial Euclid's result, and the quotients N₀ and N₁ that follow from it.
@@ -105,8 +106,12 @@ impl Workspace {
         let Coefficients { a, b, c } = form;
         self.euclid.gcd(a, b, [g, inverse]);
         if *g != 1 {
-            let (a, b) = (a.clone(), b.clone());
-            return self.compose(form, [&a, &b], quarter, tag);
+            let mut copy = mem::take(&mut self.copy);
+            copy[0].assign(&*a);
+            copy[1].assign(&*b);
+            self.compose(form, copy.each_ref(), quarter, tag);
+            self.copy = copy;
+            return;
         }
         inverse.neg_assign();
         k.assign(&*inverse * &*c);

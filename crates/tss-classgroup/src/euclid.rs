@@ -2,14 +2,13 @@
 //!
 //! A round finds about 60 bits of quotients from the numbers' top two words, and then applies them
 //! to the whole numbers in one pass. The quotients need not be Euclid's exact ones: any unimodular
-//! step that leaves both remainders non-negative is right, and the floors below ensure that.
+//! step that leaves both remainders non-negative is right, and the floors on words ensure that.
 
-use std::hint::{black_box, select_unpredictable};
+use std::hint::select_unpredictable;
 
 use rug::{Integer, integer::Order, ops::NegAssign};
 
-/// A word's remainder above 2³³ outweighs the error of cofactors below 2³¹.
-const WORD_FLOOR: u32 = 33;
+use crate::words::{Matrix, WORD_BITS, WORD_FLOOR};
 
 /// Remainders R₀, R₁ of (x, y), and cofactors with Rᵢ ≡ Yᵢ·y mod x. It keeps its buffers.
 #[derive(Default)]
@@ -69,24 +68,26 @@ impl Euclid {
     #[inline(always)]
     fn round(&mut self, floor: u32) -> bool {
         let (bits, [x, y]) = self.remainders.top();
-        // The floor, on the scale of the top words.
-        let limit = (floor + 128).saturating_sub(bits);
-        let first = steps((x >> 64) as u64, (y >> 64) as u64, limit.saturating_sub(64));
-        let (mut matrix, mut is_at_floor) = (first, true);
-        if limit < 64 + WORD_FLOOR {
-            if first.is_identity() {
+        // The floor, on the scale of x and y.
+        let (limit, dropped) = ((floor + 128).saturating_sub(bits), 128 - WORD_BITS);
+        let first = Matrix::of([x, y], dropped, limit);
+        let (mut matrix, mut is_at_floor) = (first, limit >= dropped + WORD_FLOOR);
+        if first.is_identity() {
+            if floor == 0 || !is_at_floor {
                 self.divide();
-                return false;
             }
+            return is_at_floor;
+        }
+        if !is_at_floor {
+            // Both have 97 bits or more, of which the lowest 31 are uncertain.
             let [x, y] = first.apply(x, y);
-            let shift = 64 - (x | y).leading_zeros();
-            let floor = limit.max(2 * WORD_FLOOR).saturating_sub(shift);
-            matrix = steps((x >> shift) as u64, (y >> shift) as u64, floor).after(&first);
-            is_at_floor = limit >= (shift + WORD_FLOOR).max(2 * WORD_FLOOR);
+            let shift = dropped - (((x | y) >> 64) as u64).leading_zeros();
+            matrix = Matrix::of([x, y], shift, limit).after(&first);
+            is_at_floor = limit >= shift + WORD_FLOOR;
         }
         self.remainders.subtract(&matrix);
         self.cofactors.add(&matrix);
-        self.is_odd ^= matrix.is_odd;
+        self.is_odd ^= matrix.is_odd();
         is_at_floor
     }
 
@@ -107,58 +108,6 @@ impl Euclid {
     }
 }
 
-/// Maps (x, y) to ±(a·x − b·y, d·y − c·x), where the rows are [a, b] and [c, d].
-#[derive(Clone, Copy)]
-struct Matrix {
-    rows: [[u64; 2]; 2],
-    is_odd: bool,
-}
-
-impl Matrix {
-    fn is_identity(&self) -> bool {
-        self.rows[1][0] == 0
-    }
-
-    fn apply(&self, x: u128, y: u128) -> [u128; 2] {
-        // Both results are below 2¹²⁸, so wrapping loses nothing.
-        let row = |[a, b]: [u64; 2], is_negated: bool| {
-            let value = x.wrapping_mul(a.into()).wrapping_sub(y.wrapping_mul(b.into()));
-            select_unpredictable(is_negated, value.wrapping_neg(), value)
-        };
-        [row(self.rows[0], self.is_odd), row(self.rows[1], !self.is_odd)]
-    }
-
-    fn after(&self, first: &Self) -> Self {
-        let [[a, b], [c, d]] = first.rows;
-        let rows = self.rows.map(|[u, v]| [u * a + v * c, u * b + v * d]);
-        Self { rows, is_odd: self.is_odd != first.is_odd }
-    }
-}
-
-/// Euclid on words, while the remainders stay at or above 2^`floor`.
-#[inline(always)]
-fn steps(mut x: u64, mut y: u64, floor: u32) -> Matrix {
-    let floor = 1 << floor.clamp(WORD_FLOOR, 63);
-    // Each row's two entries share a word.
-    let (mut upper, mut lower, mut is_odd) = (1u64, 1u64 << 32, false);
-    while y >= floor {
-        // Unless the quotient seems needed here, the compiler divides again below.
-        let (quotient, rest) = (black_box(x / y), x % y);
-        // Two quotients in five are 1. Taking such a step along costs less than a division.
-        let takes_two = rest > y >> 1;
-        let next = select_unpredictable(takes_two, y - rest, rest);
-        if next < floor {
-            break;
-        }
-        let row = upper + quotient * lower;
-        (x, y) = (select_unpredictable(takes_two, rest, y), next);
-        upper = select_unpredictable(takes_two, row, lower);
-        lower = select_unpredictable(takes_two, row + lower, row);
-        is_odd ^= !takes_two;
-    }
-    Matrix { rows: [upper, lower].map(|row| [row & 0xffff_ffff, row >> 32]), is_odd }
-}
-
 /// Two natural numbers, padded to the length of the longer.
 #[derive(Default)]
 struct Pair {
@@ -169,8 +118,10 @@ struct Pair {
 }
 
 impl Pair {
+    #[inline(always)]
     fn limbs(&self) -> [&[u64]; 2] {
-        [0, 1].map(|i| &self.buffers[(i ^ self.first) & 1][..self.len])
+        let first = self.first & 1;
+        [&self.buffers[first][..self.len], &self.buffers[first ^ 1][..self.len]]
     }
 
     /// Makes room for `len` limbs and a carry.
@@ -193,6 +144,7 @@ impl Pair {
         number.assign_digits(self.limbs()[i], Order::Lsf);
     }
 
+    #[inline(always)]
     fn bits(&self, i: usize) -> u32 {
         let limbs = self.limbs()[i];
         let top = limbs.iter().rposition(|&limb| limb != 0);
@@ -202,12 +154,13 @@ impl Pair {
     /// The length of the longer, and both scaled so that the longer has 128 bits.
     #[inline(always)]
     fn top(&self) -> (u32, [u128; 2]) {
-        let word = |limbs: &[u64], depth| limbs.get(self.len.wrapping_sub(depth)).map_or(0, |&w| w);
+        let word = |limbs: &[u64], depth| {
+            limbs.get(self.len.wrapping_sub(depth)).map_or(0, |&w| u128::from(w))
+        };
         let [x, y] = self.limbs();
-        let zeros = (word(x, 1) | word(y, 1)).leading_zeros() & 63;
+        let zeros = ((word(x, 1) | word(y, 1)) as u64).leading_zeros() & 63;
         let scale = |limbs| {
-            let [high, middle, low] = [1, 2, 3].map(|depth| u128::from(word(limbs, depth)));
-            (high << 64 | middle) << zeros | (low << zeros) >> 64
+            (word(limbs, 1) << 64 | word(limbs, 2)) << zeros | (word(limbs, 3) << zeros) >> 64
         };
         (64 * self.len as u32 - zeros, [scale(x), scale(y)])
     }
@@ -215,9 +168,10 @@ impl Pair {
     #[inline(always)]
     fn subtract(&mut self, matrix: &Matrix) {
         // Exchanging the numbers and the columns undoes an odd matrix's sign.
-        self.first ^= usize::from(matrix.is_odd);
-        let pick = |odd, even| select_unpredictable(matrix.is_odd, odd, even);
-        let rows = matrix.rows.map(|[a, b]| [pick(b, a), pick(a, b)]);
+        self.first ^= usize::from(matrix.is_odd());
+        let pick = |odd, even| select_unpredictable(matrix.is_odd(), odd, even);
+        let [[a, b], [c, d]] = matrix.magnitudes();
+        let rows = [[pick(b, a), pick(a, b)], [pick(d, c), pick(c, d)]];
         // −y is !y + 1, modulo a power of two that the results stay below.
         self.multiply::<{ u64::MAX }>(rows, [rows[0][1], rows[1][0]]);
         while self.len > 1 && self.buffers[0][self.len - 1] | self.buffers[1][self.len - 1] == 0 {
@@ -227,7 +181,7 @@ impl Pair {
 
     #[inline(always)]
     fn add(&mut self, matrix: &Matrix) {
-        let [x, y] = self.multiply::<0>(matrix.rows, [0, 0]);
+        let [x, y] = self.multiply::<0>(matrix.magnitudes(), [0, 0]);
         (self.buffers[0][self.len], self.buffers[1][self.len]) = (x, y);
         self.len += usize::from(x | y != 0);
     }
@@ -245,7 +199,8 @@ impl Pair {
             *carry = (sum >> 64) as u64;
             sum as u64
         };
-        let [even, odd] = self.buffers.each_mut().map(|buffer| &mut buffer[..self.len]);
+        let [even, odd] = &mut self.buffers;
+        let (even, odd) = (&mut even[..self.len], &mut odd[..self.len]);
         let (xs, ys) = if self.first == 0 { (even, odd) } else { (odd, even) };
         for (x, y) in xs.iter_mut().zip(ys) {
             (*x, *y) = (
@@ -254,5 +209,48 @@ impl Pair {
             );
         }
         carries
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    /// A pair with these quotients, among which are long runs of ones and some of many words.
+    fn pair() -> impl Strategy<Value = (Integer, Integer)> {
+        let huge = (0..200u32, -1..2).prop_map(|(bits, near)| (Integer::from(2) << bits) + near);
+        let quotient = prop_oneof![9 => (1..3).prop_map(Integer::from), 9 => (1..99).prop_map(Integer::from), 1 => huge.clone()];
+        (prop_oneof![Just(Integer::from(1)), huge], vec(quotient, 1..400)).prop_map(
+            |(gcd, quotients)| {
+                quotients.into_iter().fold((gcd, Integer::new()), |(x, y), q| (q * &x + y, x))
+            },
+        )
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn the_gcd_is_gmp_s((x, y) in pair(), is_swapped: bool, is_negated: bool) {
+            let (x, y) = if is_swapped { (y, x) } else { (x, y) };
+            let (y, [mut gcd, mut cofactor]) = (if is_negated { -y } else { y }, Default::default());
+            Euclid::default().gcd(&x, &y, [&mut gcd, &mut cofactor]);
+            prop_assert_eq!(&gcd, &x.clone().gcd(&y));
+            prop_assert!((cofactor * y - gcd).is_divisible(&x));
+        }
+
+        #[test]
+        fn a_partial_run_is_unimodular_and_goes_as_far_as_it_should((x, y) in pair(), floor in 0..900u32) {
+            let (mut euclid, [mut r0, mut y0, mut r1, mut y1]) = (Euclid::default(), Default::default());
+            euclid.partial(&x, &y, floor);
+            euclid.row(0, &mut r0, &mut y0);
+            euclid.row(1, &mut r1, &mut y1);
+            let determinant = r0.clone() * &y1 - r1.clone() * &y0;
+            prop_assert_eq!(determinant, if euclid.is_odd() { -x.clone() } else { x.clone() });
+            prop_assert!((y0 * &y - &r0).is_divisible(&x) && (y1 * y - &r1).is_divisible(&x));
+            prop_assert!(r1.significant_bits() <= floor + 64 && (r0 == x || r0.significant_bits() >= floor));
+        }
     }
 }

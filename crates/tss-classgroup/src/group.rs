@@ -42,17 +42,21 @@ impl ClassGroup {
         if !(is_short && a > 0 && b <= a && *b.as_neg() < a) {
             return Err(Error::NotReduced);
         }
-        let (c, rest) = (b.clone().square() - self.discriminant()).div_rem(a.clone() << 2);
-        if rest != 0 {
+        let form = self.class_of(a.clone(), b.clone())?;
+        if (form.a(), form.b()) == (&a, &b) { Ok(form) } else { Err(Error::NotReduced) }
+    }
+
+    /// Reduces the form (a, b, ·), which must be of this group, primitive and positive.
+    pub fn class_of(&self, a: Integer, b: Integer) -> Result<Form, Error> {
+        let divisor = a.clone() << 2;
+        if a <= 0 || !(b.clone().square() - self.discriminant()).is_divisible(&divisor) {
             return Err(Error::OtherDiscriminant);
         }
-        if a > c || a == c && b < 0 {
-            return Err(Error::NotReduced);
-        }
-        if a.clone().gcd(&b).gcd(&c) != 1 {
+        let form = self.complete(a, b);
+        if form.a.clone().gcd(&form.b).gcd(&form.c) != 1 {
             return Err(Error::NotPrimitive);
         }
-        Ok(Form::reduced(self, Coefficients { a, b, c }))
+        Ok(Form::reduced(self, form))
     }
 
     /// The class of (l, b, ·) with the least b ≥ 0, if the small prime l splits.
@@ -77,7 +81,7 @@ impl ClassGroup {
     }
 
     pub(crate) fn conductor(&self) -> Option<&Integer> {
-        self.0.conductor.as_ref().map(|conductor| &conductor.prime)
+        self.0.conductor.as_ref().map(|conductor| &conductor.prime.value)
     }
 
     /// Adds c. 4a divides b² − Δ.

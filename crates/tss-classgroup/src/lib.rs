@@ -22,10 +22,12 @@ mod encoding;
 mod euclid;
 mod form;
 mod group;
+mod modulus;
 mod power;
 mod suborder;
 mod table;
 mod tag;
+mod words;
 
 pub use form::Form;
 pub use group::{ClassGroup, MAX_DISCRIMINANT_BITS};

@@ -39,17 +39,21 @@ fn evaluate(powers: &[Power<'_>], is_tagged: bool) -> Option<Form> {
     columns.sort_by_key(|column| Reverse(column.squarings));
 
     let group = powers[0].table.base.group();
-    let mut result = Domain::new(group, is_tagged).enter(&group.identity());
+    let domain = Domain::new(group, is_tagged);
+    let mut result = domain.enter(&group.identity());
+    let mut packed = Zeroizing::new(vec![0; domain.packed_words()]);
     Workspace::with(|work| {
         let mut due = columns[0].squarings;
         for Column { of, lowest, block, squarings } in columns {
             (squarings..due).for_each(|_| result.square(work));
             due = squarings;
             let (signs, is_inverted) = of.signs(lowest);
-            result.multiply(work, &of.table.entry(block, signs), is_inverted);
+            of.table.entry(block, signs, &mut packed);
+            result.multiply(work, &packed, is_inverted);
         }
         for Power { table, exponent, .. } in powers {
-            result.multiply(work, &table.low_power(exponent.is_odd()), false);
+            table.low_power(exponent.is_odd(), &mut packed);
+            result.multiply(work, &packed, false);
         }
     });
     result.leave()

@@ -2,7 +2,7 @@
 
 use rug::{Integer, integer::IsPrime, ops::RemRounding};
 
-use crate::{ClassGroup, Error, Form, compose::Coefficients};
+use crate::{ClassGroup, Error, Form, compose::Coefficients, modulus::Modulus};
 
 /// Cl(q²Δ), which maps onto Cl(Δ). The kernel F has order q, and logarithms in it are easy.
 ///
@@ -11,7 +11,7 @@ use crate::{ClassGroup, Error, Form, compose::Coefficients};
 pub struct Suborder(ClassGroup);
 
 pub(crate) struct Conductor {
-    pub(crate) prime: Integer,
+    pub(crate) prime: Modulus,
     pub(crate) maximal: ClassGroup,
 }
 
@@ -25,7 +25,7 @@ impl Suborder {
             return Err(Error::Conductor);
         }
         let discriminant = square * delta;
-        let conductor = Conductor { prime: conductor, maximal };
+        let conductor = Conductor { prime: Modulus::new(conductor), maximal };
         ClassGroup::with_conductor(discriminant, Some(conductor)).map(Self)
     }
 
@@ -41,7 +41,7 @@ impl Suborder {
 
     /// q.
     pub fn conductor(&self) -> &Integer {
-        &self.parts().prime
+        &self.parts().prime.value
     }
 
     /// f^`exponent`, where f = (q², q, ·) generates F.
@@ -85,7 +85,7 @@ impl Suborder {
 
 impl Conductor {
     pub(crate) fn kernel_power(&self, group: &ClassGroup, exponent: &Integer) -> Form {
-        let (q, inverse) = (&self.prime, self.invert(exponent.clone()));
+        let (q, inverse) = (&self.prime.value, self.invert(exponent.clone()));
         if inverse == 0 {
             return group.identity();
         }
@@ -95,25 +95,27 @@ impl Conductor {
 
     /// Zero for zero. Plaintexts pass through here, so it takes constant time.
     pub(crate) fn invert(&self, number: Integer) -> Integer {
-        number.rem_euc(&self.prime).secure_pow_mod(&(self.prime.clone() - 2u32), &self.prime)
+        number
+            .rem_euc(&self.prime.value)
+            .secure_pow_mod(&(self.prime.value.clone() - 2u32), &self.prime.value)
     }
 
     /// The image, not yet reduced.
     pub(crate) fn project(&self, form: &Form) -> Coefficients {
         let (a, b) = self.coprime(&form.coefficients);
         let modulus = a.clone() << 1;
-        let inverse = self.prime.clone().invert(&modulus).expect("q is odd and prime to a");
+        let inverse = self.prime.value.clone().invert(&modulus).expect("q is odd and prime to a");
         self.maximal.complete(a.clone(), b * inverse % modulus)
     }
 
     pub(crate) fn lift(&self, group: &ClassGroup, form: &Coefficients) -> Form {
         let (a, b) = self.coprime(form);
-        Form::reduced(group, group.complete(a.clone(), b * &self.prime))
+        Form::reduced(group, group.complete(a.clone(), b * &self.prime.value))
     }
 
     /// (a, b) of an equivalent form whose a is prime to q.
     fn coprime<'a>(&self, Coefficients { a, b, c }: &'a Coefficients) -> (&'a Integer, Integer) {
-        if a.is_divisible(&self.prime) { (c, -b.clone()) } else { (a, b.clone()) }
+        if a.is_divisible(&self.prime.value) { (c, -b.clone()) } else { (a, b.clone()) }
     }
 }
 

@@ -4,8 +4,9 @@
 //! lie `stride` apart, and has an entry for each choice of signs in which the top one is +. Each of
 //! its `blocks` covers the next `teeth`·`stride` digits. A window is a comb of stride 1 and one block.
 
-use std::{borrow::Cow, fmt};
+use std::fmt;
 
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use rug::Integer;
 use subtle::{ConditionallySelectable, ConstantTimeEq};
@@ -16,8 +17,8 @@ use crate::{
     compose::Workspace,
 };
 
-/// A block of up to this many entries is read whole, so that no cache shows which was wanted.
-const MAX_SCANNED_ENTRIES: usize = 64;
+/// Reading this many entries takes about as long as one composition.
+const ENTRIES_PER_COMPOSITION: u64 = 768;
 
 /// What makes many powers of one base fast.
 pub struct Table {
@@ -27,7 +28,6 @@ pub struct Table {
     blocks: Vec<Vec<u64>>,
     /// The base and its square, one of which makes up for rounding the exponent to odd.
     low_powers: Vec<u64>,
-    words: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +39,7 @@ pub(crate) struct Shape {
 
 impl Table {
     /// The table that serves about `uses` exponents of `bits` bits in the least time, its own
-    /// making included. Longer exponents work too. It has at most 32,768 entries.
+    /// making included. Longer exponents work too. It has at most 8,192 entries.
     pub fn new(base: &Form, bits: u32, uses: u32) -> Self {
         Self::build(base, Shape::best(bits.saturating_add(1), uses), true)
     }
@@ -57,57 +57,61 @@ impl Table {
 
     pub(crate) fn build(base: &Form, shape: Shape, is_tagged: bool) -> Self {
         let domain = Domain::new(base.group(), is_tagged);
-        // The base to 2^(i·stride) for each tooth i of each block, and the square of that.
         let mut power = domain.enter(base);
         let mut teeth = Vec::new();
         Workspace::with(|work| {
             for tooth in 0..shape.teeth * shape.blocks {
                 (1..shape.stride).take_while(|_| tooth > 0).for_each(|_| power.square(work));
-                let single = power.clone();
+                let (start, single) = (power.clone(), power.pack());
                 power.square(work);
-                teeth.push((single, power.pack()));
+                teeth.push(Tooth { start, single, square: power.pack() });
             }
         });
-        let low_powers = [teeth[0].0.pack(), teeth[0].1.clone()].concat();
+        let low_powers = [&teeth[0].single[..], &teeth[0].square].concat();
         let blocks = teeth.par_chunks(shape.teeth as usize).map(block).collect();
-        Self { base: base.clone(), shape, blocks, low_powers, words: domain.packed_words() }
+        Self { base: base.clone(), shape, blocks, low_powers }
     }
 
-    /// The entry in which the lower teeth whose bits are set in `signs` are +, and the others −.
-    pub(crate) fn entry(&self, block: u32, signs: usize) -> Cow<'_, [u64]> {
-        self.select(&self.blocks[block as usize], signs)
+    /// Reads the entry in which the lower teeth whose bits are set in `signs` are +, and the others −.
+    pub(crate) fn entry(&self, block: u32, signs: usize, packed: &mut [u64]) {
+        select(&self.blocks[block as usize], signs, packed);
     }
 
-    pub(crate) fn low_power(&self, is_square: bool) -> Cow<'_, [u64]> {
-        self.select(&self.low_powers, is_square.into())
-    }
-
-    fn select<'a>(&self, entries: &'a [u64], index: usize) -> Cow<'a, [u64]> {
-        if entries.len() > MAX_SCANNED_ENTRIES * self.words {
-            return entries[index * self.words..][..self.words].into();
-        }
-        let mut selected = vec![0; self.words];
-        for (i, entry) in entries.chunks_exact(self.words).enumerate() {
-            let mask = u64::conditional_select(&0, &u64::MAX, i.ct_eq(&index));
-            selected.iter_mut().zip(entry).for_each(|(word, new)| *word |= new & mask);
-        }
-        selected.into()
+    pub(crate) fn low_power(&self, is_square: bool, packed: &mut [u64]) {
+        select(&self.low_powers, is_square.into(), packed);
     }
 }
 
+/// Reads all entries, so that no cache shows which was wanted.
+fn select(entries: &[u64], index: usize, selected: &mut [u64]) {
+    let words = selected.len();
+    selected.fill(0);
+    dispatch!(Level::new(), _ => for (i, entry) in entries.chunks_exact(words).enumerate() {
+        let mask = u64::conditional_select(&0, &u64::MAX, i.ct_eq(&index));
+        selected.iter_mut().zip(entry).for_each(|(word, new)| *word |= new & mask);
+    });
+}
+
+/// The base to 2^(i·stride): to compute with, packed, and squared and packed.
+struct Tooth<'a> {
+    start: Accumulator<'a>,
+    single: Vec<u64>,
+    square: Vec<u64>,
+}
+
 /// Walks the entries in Gray's order, in which one sign changes at a time.
-fn block(teeth: &[(Accumulator<'_>, Vec<u64>)]) -> Vec<u64> {
-    let ((top, packed), lower) = teeth.split_last().expect("a comb has a tooth");
-    let (mut entry, words) = (top.clone(), packed.len());
+fn block(teeth: &[Tooth<'_>]) -> Vec<u64> {
+    let (top, lower) = teeth.split_last().expect("a comb has a tooth");
+    let (mut entry, words) = (top.start.clone(), top.single.len());
     let mut entries = vec![0; words << lower.len()];
     Workspace::with(|work| {
-        lower.iter().for_each(|(single, _)| entry.multiply(work, &single.pack(), true));
+        lower.iter().for_each(|tooth| entry.multiply(work, &tooth.single, true));
         for step in 0..1usize << lower.len() {
             let signs = step ^ step >> 1;
-            if let Some((_, square)) = lower.get(step.trailing_zeros() as usize) {
+            if let Some(Tooth { square, .. }) = lower.get(step.trailing_zeros() as usize) {
                 entry.multiply(work, square, signs >> step.trailing_zeros() & 1 == 0);
             }
-            entries[signs * words..][..words].copy_from_slice(&entry.pack());
+            entry.pack_into(&mut entries[signs * words..][..words]);
         }
     });
     entries
@@ -120,7 +124,7 @@ impl Shape {
 
     fn best(digits: u32, uses: u32) -> Self {
         let comb = |teeth, blocks| Self { teeth, blocks, stride: digits.div_ceil(teeth * blocks) };
-        let combs = (1..=12).flat_map(|teeth| (1..=16).map(move |blocks| comb(teeth, blocks)));
+        let combs = (1..=9).flat_map(|teeth| (1..=32).map(move |blocks| comb(teeth, blocks)));
         let shapes = (1..=7).map(Self::window).chain(combs);
         shapes.min_by_key(|shape| shape.cost(digits.into(), uses.into())).expect("there are shapes")
     }
@@ -131,7 +135,9 @@ impl Shape {
         let covered = teeth * stride * blocks;
         let making = covered + blocks * (teeth + (1 << (teeth - 1)));
         let squarings = digits.saturating_sub(covered) + stride;
-        making + uses * (squarings + digits.div_ceil(teeth * stride) * stride)
+        let columns = digits.div_ceil(teeth * stride) * stride;
+        let reading = (columns << (teeth - 1)) / ENTRIES_PER_COMPOSITION;
+        making + uses * (squarings + columns + reading)
     }
 }
 

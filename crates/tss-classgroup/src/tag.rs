@@ -4,47 +4,58 @@
 //! lift(x)·f^−τ. Each change of x's basis adds a fraction to τ. If q ever divides x's first
 //! coefficient, τ's denominator becomes zero and stays so.
 
+use std::mem;
+
 use rug::{Assign, Integer};
 
-use crate::compose::dot;
+use crate::{compose::dot, modulus::Modulus};
 
 #[derive(Clone)]
 pub(crate) struct Tag<'a> {
-    conductor: &'a Integer,
-    /// Numerator and denominator, of either sign.
+    modulus: &'a Modulus,
+    /// Numerator and denominator, of either sign and not fully reduced.
     pub(crate) fraction: [Integer; 2],
-    spare: [Integer; 2],
+    /// The denominator of the next term.
+    divisor: Integer,
+    product: Integer,
+    words: Vec<u64>,
 }
 
 impl<'a> Tag<'a> {
-    pub(crate) fn zero(conductor: &'a Integer) -> Self {
-        Self { conductor, fraction: [0.into(), 1.into()], spare: Default::default() }
+    pub(crate) fn zero(modulus: &'a Modulus) -> Self {
+        let (divisor, product, words) = Default::default();
+        Self { modulus, fraction: [0.into(), 1.into()], divisor, product, words }
     }
 
     /// The new first coefficient is the value at (r, y) of a form that began with (a, b).
     pub(crate) fn moved(&mut self, [a, b]: [&Integer; 2], [r, y]: [&Integer; 2]) {
-        let [product, denominator] = &mut self.spare;
-        product.assign(r << 1);
-        dot(denominator, [a, product], [b, y]);
-        *denominator %= self.conductor;
-        add(&mut self.fraction, [y, denominator], product, self.conductor);
+        self.product.assign(r << 1);
+        dot(&mut self.divisor, [a, &self.product], [b, y]);
+        self.add_over_divisor(y);
     }
 
-    pub(crate) fn add(&mut self, fraction: [&Integer; 2]) {
-        let [product, denominator] = &mut self.spare;
-        denominator.assign(fraction[1] % self.conductor);
-        add(&mut self.fraction, [fraction[0], denominator], product, self.conductor);
+    pub(crate) fn add(&mut self, [numerator, denominator]: [&Integer; 2]) {
+        self.divisor.assign(denominator);
+        self.add_over_divisor(numerator);
     }
 
     pub(crate) fn double(&mut self) {
         self.fraction[0] <<= 1;
     }
-}
 
-fn add(sum: &mut [Integer; 2], term: [&Integer; 2], product: &mut Integer, modulus: &Integer) {
-    let [numerator, denominator] = sum;
-    dot(product, [numerator, term[1]], [denominator, term[0]]);
-    numerator.assign(&*product % modulus);
-    product.assign(&*denominator * term[1]);
-    denominator.assign(&*product % modulus);
+    /// Makes both parts of the fraction shorter than q.
+    pub(crate) fn reduce(&mut self) {
+        self.fraction.iter_mut().for_each(|part| *part %= &self.modulus.value);
+    }
+
+    fn add_over_divisor(&mut self, dividend: &Integer) {
+        let Self { modulus, fraction: [numerator, denominator], divisor, product, words } = self;
+        modulus.fold(divisor, words);
+        dot(product, [numerator, divisor], [denominator, dividend]);
+        mem::swap(numerator, product);
+        modulus.fold(numerator, words);
+        product.assign(&*denominator * &*divisor);
+        mem::swap(denominator, product);
+        modulus.fold(denominator, words);
+    }
 }

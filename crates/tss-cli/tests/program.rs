@@ -104,6 +104,8 @@ fn bad_input_gets_one_line_that_names_the_cause() {
         ("demo message --context xy".into(), "not hexadecimal"),
         (format!("demo message --context {}", "00".repeat(256)), "the context has 256 bytes"),
         ("demo message --scheme frost-p256 --context 00".into(), "FROST has no context string"),
+        ("demo message --scheme tecla-p256 --parties 3".into(), "TECLA is for two parties, not 3"),
+        ("demo message --scheme tecla-p256 --context 00".into(), "ECDSA has no context string"),
         ("demo large --scheme frost-p256 --parties 2".into(), "takes at most 1 GiB"),
         (
             "verify message --scheme frost-ed25519 --key public.pem --signature signature.bin"
@@ -153,6 +155,15 @@ fn bench_reports_every_phase_and_role() {
             [&phase["rounds"], &signer["cpu_us"], &signer["bytes"], &coordinator["cpu_us"]];
         assert!(figures.iter().all(|figure| figure.as_f64().unwrap() > 0.0), "{phase}");
     }
+}
+
+#[test]
+fn a_two_party_scheme_needs_no_shape_and_shows_each_role() {
+    let directory = directory();
+    let shown = expect(&directory, "demo message --scheme tecla-p256", 0);
+    assert!(shown.contains("2 of 2") && shown.contains("an unmodified ECDSA verifier"), "{shown}");
+    let shown = expect(&directory, "bench --scheme tecla-p224", 0);
+    assert_eq!(shown.matches("first party").count(), 4, "{shown}");
 }
 
 #[cfg(target_os = "linux")]

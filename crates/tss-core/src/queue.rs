@@ -38,7 +38,7 @@ impl Queue {
 
     /// Fails unless the line is empty.
     pub fn try_turn(&self) -> Result<Turn> {
-        let busy = "another session is using this key: let it end, or give the party a waker";
+        let busy = "another session is using this key, and only a party with a waker can wait";
         Some(self.join(None)).filter(Turn::has_come).ok_or_else(|| Error::misuse(busy))
     }
 

@@ -49,7 +49,7 @@ pub enum Effect {
         /// The share or set-up.
         pool: Digest,
     },
-    /// Undo this session's `Retire`, because its check has passed.
+    /// Undo any `Retire`, because the check has passed or a refresh has finished.
     Revive {
         /// The share or set-up.
         pool: Digest,

@@ -31,7 +31,8 @@ pub struct Fuse {
 }
 
 impl Fuse {
-    /// `pool` names what it guards in the store, and must change with each refresh.
+    /// `pool` names what it guards in the store. Where a peer knows how the epochs of a share are
+    /// related, one pool must serve them all, and a refresh calls [`Fuse::mend`].
     pub fn new(pool: Digest) -> Self {
         Self { pool, is_blown: AtomicBool::new(false) }
     }
@@ -59,6 +60,11 @@ impl Fuse {
         self.is_blown.store(false, Ordering::SeqCst);
         store.apply(Effect::Revive { pool: self.pool }).await?;
         Ok(output)
+    }
+
+    /// Makes it whole in the store. Only a refresh that has finished may call this.
+    pub async fn mend(&self, store: &impl Durable) -> Result<()> {
+        store.apply(Effect::Revive { pool: self.pool }).await
     }
 }
 

@@ -68,7 +68,6 @@ impl<C: EcdsaCurve> VerifyingKey<C> {
         nonce: &Nonce<C>,
         s: &C::Scalar,
     ) -> Option<Signed<C>> {
-        // Until it proves valid, s may be a secret.
         if self.nonce_of(digest, &nonce.r, &s.invert().into_option()?) != nonce.point.point() {
             return None;
         }

@@ -104,7 +104,8 @@ impl<C: TeclaCurve> Share<C> {
     /// It shuts out a thief who has one old share. The peer keeps what it has learnt: if a cheat
     /// retired the share, move to a new key, or refresh only once the peer is honest again.
     ///
-    /// On success, drop this share and use the output. On an error the store may keep both.
+    /// On success this share, its signers and its presignatures refuse work: use the output. On an
+    /// error the store may keep both shares.
     pub fn refresh(&self, session: Session) -> Result<Party<Self>> {
         let old = self.clone();
         self.package().bind(session).start(
@@ -128,6 +129,7 @@ impl<C: TeclaCurve> Share<C> {
 
                 let share = package.setup.clone().begin_epoch(&channel, head, secret).await?;
                 succession.finish(&channel, head.epoch).await;
+                old.step_down(&channel).await?;
                 Ok(share)
             },
         )

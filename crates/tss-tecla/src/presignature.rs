@@ -9,7 +9,7 @@ use tss_core::{
     Bytes, Channel, Digest, Error, Party, Result, Session, Store, Transcript, codec::List,
 };
 use tss_ecdsa::{
-    Durable, Hashed, Nonce, Signed, Ticket,
+    Durable, Hashed, Signed, Ticket,
     exchange::{MAX_POINTS, exchange, roles},
 };
 use zeroize::Zeroizing;
@@ -98,6 +98,7 @@ impl<C: TeclaCurve> Signer<C> {
         let (peer, _) = roles(channel);
         let nonces = exchange(channel, count).await?.into_iter().map(OwnNonce::new);
         let nonces = nonces.collect::<Result<Vec<_>>>()?;
+        let channel = &nonces[0].channel(channel);
         let rngs = Vec::from_iter(nonces.iter().map(|_| channel.rng()));
         let work: Vec<_> = if let Some(scaler) = self.share.scaler(count) {
             let scale = |(own, mut rng)| self.scale(&scaler, own, &mut rng);
@@ -138,30 +139,36 @@ impl<C: TeclaCurve> Presignature<C> {
     /// is this party's approval of `message`.
     pub fn sign(self, session: Session, message: &Hashed<C>) -> Result<Party<Signed<C>>> {
         let session = message.bind(self.signer.bind(session).bind("presignature", &self.id()));
-        let (signer, message) = (self.signer.clone(), message.clone());
-        session.start(
-            "sign presigned",
-            signer.share.id(),
-            signer.share.clone().pair(),
-            |channel| async move {
-                let (peer, is_first) = roles(&channel);
-                if !is_first {
-                    let (c2, nonce) = self.complete(&channel, &message).await?;
-                    channel.send("ciphertext", peer, &c2)?;
-                    return signer.hear_signature(&channel, &nonce, &message).await;
-                }
-                let c2: Bytes = channel.receive("ciphertext", peer).await?;
-                let _turn = signer.share.turn(&channel).await?;
-                announce(&channel, self.open(&channel, &c2, &message).await?)
-            },
-        )
+        let (share, message) = (self.signer.share.clone(), message.clone());
+        session.start("sign presigned", share.id(), share.clone().pair(), |channel| async move {
+            // The second party's step is one act, and needs no turn.
+            let mut turn = None;
+            if let (second, true) = roles(&channel) {
+                channel.hear_from(second).await?;
+                turn = Some(share.turn(&channel).await?);
+            }
+            let signed = self.sign_on(&channel, &message).await;
+            drop(turn);
+            signed
+        })
+    }
+
+    /// A first party has the turn.
+    pub(crate) async fn sign_on(self, parent: &Channel, message: &Hashed<C>) -> Result<Signed<C>> {
+        let (channel, (peer, is_first)) = (&self.own.channel(parent), roles(parent));
+        if is_first {
+            let c2: Bytes = channel.receive("ciphertext", peer).await?;
+            return announce(channel, self.open(channel, &c2, message).await?);
+        }
+        let (signer, nonce) = (self.signer.clone(), self.own.nonce);
+        channel.send("ciphertext", peer, &self.complete(channel, message).await?)?;
+        signer.hear_signature(channel, &nonce, message).await
     }
 
     /// The second party's step, for any way of moving bytes. It is its approval of `message`.
     pub fn respond(self, message: &Hashed<C>, store: &dyn Store) -> Result<Vec<u8>> {
         let terms = self.terms(message);
-        let (c2, _) =
-            self.complete(&store, message).now_or_never().expect("a store never waits")?;
+        let c2 = self.complete(&store, message).now_or_never().expect("a store never waits")?;
         Ok([&terms.0, &*c2].concat())
     }
 
@@ -173,27 +180,27 @@ impl<C: TeclaCurve> Presignature<C> {
         response: &[u8],
         store: &dyn Store,
     ) -> Result<Signed<C>> {
+        if matches!(self.work, Work::Second(_)) {
+            return Err(not_first());
+        }
         let peer = self.signer.second();
         let c2 = response.strip_prefix(&self.terms(message).0);
         let c2 = c2.ok_or(Error::Mismatch { peer, term: "presignature or message" })?;
-        let _turn = self.signer.share.0.queue.try_turn()?;
+        let _turn = self.signer.share.try_turn()?;
         Ok(self.open(&store, c2, message).now_or_never().expect("a store never waits")?.0)
     }
 
-    pub(crate) async fn complete(
-        self,
-        store: &impl Durable,
-        message: &Hashed<C>,
-    ) -> Result<(Bytes, Nonce<C>)> {
+    async fn complete(self, store: &impl Durable, message: &Hashed<C>) -> Result<Bytes> {
         let Work::Second(c2) = &self.work else {
             return Err(Error::misuse("only the second party, who has the higher id, responds"));
         };
+        self.signer.share.require_current()?;
         self.ticket.spend(store).await?;
-        Ok((self.signer.add_digest(&self.own, c2, message).to_bytes().into(), self.own.nonce))
+        Ok(self.signer.add_digest(&self.own, c2, message).to_bytes().into())
     }
 
     /// The caller has the turn.
-    pub(crate) async fn open(
+    async fn open(
         self,
         store: &impl Durable,
         c2: &[u8],

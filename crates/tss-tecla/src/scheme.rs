@@ -6,15 +6,12 @@ use std::{
 };
 
 use tss_core::{
-    Bytes, Channel, Committee, Digest, Parties, Party, Result, Seat, Session,
+    Channel, Committee, Digest, Parties, Party, Result, Seat, Session,
     scheme::{Key, KeyParty, Message, Operation, PublicKey, Scheme},
 };
-use tss_ecdsa::{Hashed, Signed, VerifyingKey, check_context, exchange::roles};
+use tss_ecdsa::{Hashed, VerifyingKey, check_context, exchange::roles};
 
-use crate::{
-    MAX_PRESIGNATURES, Presignature, Setup, Share, Signer, TeclaCurve, setup::committee,
-    signer::announce,
-};
+use crate::{MAX_PRESIGNATURES, Presignature, Setup, Share, Signer, TeclaCurve, setup::committee};
 
 /// The presignature that the first party will use, if it has any.
 pub(crate) type Choice = Option<(Digest, u32)>;
@@ -90,35 +87,24 @@ impl<C: TeclaCurve> Holder<C> {
         stock.drain(..excess);
     }
 
-    /// Signs from the first party's oldest presignature, unless either party lacks it.
-    async fn sign_presigned(
-        &self,
-        channel: &Channel,
-        message: &Hashed<C>,
-    ) -> Result<Option<Signed<C>>> {
+    /// The first party's oldest presignature, unless either party lacks it.
+    async fn choose(&self, channel: &Channel) -> Result<Option<Presignature<C>>> {
         let (peer, is_first) = roles(channel);
         if is_first {
             let oldest = self.stock().pop_front();
             channel.send::<Choice>("choice", peer, &oldest.as_ref().map(Presignature::id))?;
             let Some(oldest) = oldest else { return Ok(None) };
-            let Some(c2) = channel.receive::<Option<Bytes>>("presigned", peer).await? else {
-                // The peer has restarted, and lacks the rest of this batch too.
-                self.stock().retain(|other| other.id().0 != oldest.id().0);
-                return Ok(None);
-            };
-            return announce(channel, oldest.open(channel, &c2, message).await?).map(Some);
+            let peer_has_it: bool = channel.receive("has it", peer).await?;
+            // A peer that has restarted lacks the rest of this batch too.
+            self.stock().retain(|other| peer_has_it || other.id().0 != oldest.id().0);
+            return Ok(peer_has_it.then_some(oldest));
         }
-
         let Some(choice) = channel.receive::<Choice>("choice", peer).await? else {
             self.stock().clear();
             return Ok(None);
         };
-        let Some(chosen) = self.take(choice) else {
-            return channel.send("presigned", peer, &None::<Bytes>).map(|()| None);
-        };
-        let (c2, nonce) = chosen.complete(channel, message).await?;
-        channel.send("presigned", peer, &Some(c2))?;
-        self.signer.hear_signature(channel, &nonce, message).await.map(Some)
+        let chosen = self.take(choice);
+        channel.send("has it", peer, &chosen.is_some()).map(|()| chosen)
     }
 
     /// Drops the older ones, which the first party has passed over.
@@ -157,8 +143,8 @@ impl<C: TeclaCurve> Key for Holder<C> {
         let session = message.bind(self.signer.bind(session));
         session.start("sign from stock", self.signer.share.id(), signers, |channel| async move {
             let _turn = holder.signer.share.working_turn(&channel).await?;
-            Ok(match holder.sign_presigned(&channel, &message).await? {
-                Some(signed) => signed.to_der(),
+            Ok(match holder.choose(&channel).await? {
+                Some(presignature) => presignature.sign_on(&channel, &message).await?.to_der(),
                 None => holder.signer.sign_afresh(&channel, &message).await?.to_der(),
             })
         })

@@ -2,7 +2,7 @@
 
 use std::sync::{
     Arc, OnceLock,
-    atomic::{AtomicUsize, Ordering},
+    atomic::{AtomicBool, AtomicUsize, Ordering},
 };
 
 use tss_cl::{Scaler, SecretKey};
@@ -32,7 +32,8 @@ pub(crate) struct State<C: TeclaCurve> {
     package: Package<C>,
     pub(crate) secret: Secret<C>,
     pub(crate) role: Role,
-    pub(crate) queue: Queue,
+    queue: Queue,
+    is_replaced: AtomicBool,
 }
 
 #[derive(Debug)]
@@ -102,10 +103,16 @@ impl<C: TeclaCurve> Share<C> {
     /// `key` is the first party's.
     pub(crate) fn new(package: Package<C>, secret: Secret<C>, key: Option<SecretKey>) -> Self {
         let role = match key {
-            Some(key) => Role::First { key: key.into(), fuse: Fuse::new(package.digest()) },
+            Some(key) => Role::First { key: key.into(), fuse: Fuse::new(package.key_id()) },
             None => Role::Second { tables: OnceLock::new(), signatures: AtomicUsize::new(0) },
         };
-        Self(Arc::new(State { package, secret, role, queue: Queue::default() }))
+        Self(Arc::new(State {
+            package,
+            secret,
+            role,
+            queue: Queue::default(),
+            is_replaced: false.into(),
+        }))
     }
 
     pub(crate) fn pair(&self) -> &Parties {
@@ -114,10 +121,33 @@ impl<C: TeclaCurve> Share<C> {
 
     /// The first party sets the order of sessions, and the second follows it.
     pub(crate) async fn turn(&self, channel: &Channel) -> Result<Turn> {
+        self.require_current()?;
         if let (first, false) = roles(channel) {
             channel.hear_from(first).await?;
         }
-        self.0.queue.turn(channel).await
+        let turn = self.0.queue.turn(channel).await?;
+        self.require_current().map(|()| turn)
+    }
+
+    pub(crate) fn try_turn(&self) -> Result<Turn> {
+        let turn = self.0.queue.try_turn()?;
+        self.require_current().map(|()| turn)
+    }
+
+    pub(crate) fn require_current(&self) -> Result<()> {
+        match self.0.is_replaced.load(Ordering::SeqCst) {
+            true => Err(Error::misuse("a refresh has replaced this share: use the new one")),
+            false => Ok(()),
+        }
+    }
+
+    /// Ends a refresh. From now on a thief who has the peer's old share gets nothing from this one.
+    pub(crate) async fn step_down(&self, channel: &Channel) -> Result<()> {
+        self.0.is_replaced.store(true, Ordering::SeqCst);
+        match &self.0.role {
+            Role::First { fuse, .. } => fuse.mend(channel).await,
+            Role::Second { .. } => Ok(()),
+        }
     }
 
     /// As [`Share::turn`], for work that a retired share refuses.

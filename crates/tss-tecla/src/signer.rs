@@ -33,6 +33,13 @@ impl<C: TeclaCurve> OwnNonce<C> {
         Ok(Self { nonce: Nonce::new(shared)?, inverse })
     }
 
+    /// Routes named after R. A ciphertext left over from another run, say under a session id that
+    /// was used again, is thus never decrypted, and retires nothing.
+    pub(crate) fn channel(&self, parent: &Channel) -> Channel {
+        let x = self.nonce.point().as_bytes().last_chunk().expect("x is longer");
+        parent.child("nonce", u64::from_le_bytes(*x))
+    }
+
     fn divide(&self, scalar: C::Scalar) -> Secret<C> {
         Secret::new(scalar * self.inverse.expose())
     }
@@ -67,6 +74,7 @@ impl<C: TeclaCurve> Signer<C> {
     ) -> Result<Signed<C>> {
         let (peer, rng) = (roles(channel).0, &mut channel.rng());
         let own = OwnNonce::new(exchange(channel, 1).await?.remove(0))?;
+        let channel = &own.channel(channel);
         if let Some(scaler) = self.share.scaler(1) {
             let (c1, c2) = self.scale(&scaler, &own, rng);
             let mut halves = [c1, self.add_digest(&own, &c2, digest)];
@@ -113,7 +121,7 @@ impl<C: TeclaCurve> Signer<C> {
         }
     }
 
-    /// The first party's last step. All its failures look alike, and retire the share.
+    /// The first party's last step. All its failures give one error, and retire the share.
     pub(crate) async fn decrypt(
         &self,
         store: &impl Durable,

@@ -5,10 +5,11 @@ use std::{env, fmt::Write, fs, path::PathBuf};
 use sha3::{Digest, Sha3_256};
 use tss::{
     Committee, Parties, PartyId, StoredShare,
-    curve::{Curve, Package, Share},
+    curve::{Curve, Package, Secp256k1, Share},
     frost::{self, Suite},
     scheme::{Handover, Operation, Scheme},
     sim::{Cluster, Conditions, Job},
+    tecla,
 };
 
 const SEED: u64 = 1;
@@ -23,7 +24,8 @@ fn committee() -> Committee {
 
 /// The life of one key, with a line for each route of each session.
 fn transcript(scheme: &dyn Scheme) -> String {
-    let (committee, mut text) = (committee(), String::new());
+    let holders = Parties::first(scheme.default_shape().1.min(3)).unwrap();
+    let (committee, mut text) = (Committee::new(2, holders).unwrap(), String::new());
     let (holders, signers) = (committee.holders(), committee.first_quorum());
     let mut cluster = Cluster::new(scheme, holders, SEED).unwrap();
     let mut run = |cluster: &mut Cluster<'_>, job| {
@@ -127,4 +129,45 @@ fn curve_shares_of_format_1_open_and_sign() {
     }
     check::<frost::Ed25519>();
     check::<frost::Secp256k1>();
+}
+
+/// And these.
+#[test]
+fn tecla_shares_of_format_1_open_and_sign() {
+    let read = |name| fs::read(path(&format!("stored/tecla-v1/{name}.bin"))).unwrap();
+    let shares = ["share-1", "share-2"].map(|name| {
+        let share = tecla::Share::<Secp256k1>::from_bytes(&read(name)).unwrap();
+        assert_eq!(share.package().setup(), &tecla::Setup::from_bytes(&read("set-up")).unwrap());
+        assert_eq!(*share.to_bytes(), read(name));
+        (share.id(), share.to_stored())
+    });
+    let (scheme, pair) = (tss::find_scheme("tecla-secp256k1").unwrap(), Parties::first(2).unwrap());
+    let mut cluster = Cluster::new(scheme, &pair, SEED).unwrap().restarted(&shares.into()).unwrap();
+    let key = scheme.public_key(&read("public")).unwrap();
+    let message = key.message(b"", b"years later").unwrap();
+    assert!(key.verify(&message, &cluster.sign(&pair, &message).unwrap()));
+}
+
+#[test]
+fn write_once() {
+    let committee = Committee::new(2, Parties::first(2).unwrap()).unwrap();
+    let mut cluster =
+        Cluster::generate(tss::find_scheme("tecla-secp256k1").unwrap(), &committee, SEED).unwrap();
+    cluster.run(&Job::Refresh).unwrap();
+    fs::create_dir_all(path("stored/tecla-v1")).unwrap();
+    let write = |what: &str, bytes: &[u8]| {
+        fs::write(path(&format!("stored/tecla-v1/{what}.bin")), bytes).unwrap()
+    };
+    for (n, share) in cluster.stored() {
+        write(&format!("share-{n}"), &share.bytes);
+        write(
+            "set-up",
+            &tecla::Share::<Secp256k1>::from_bytes(&share.bytes)
+                .unwrap()
+                .package()
+                .setup()
+                .to_bytes(),
+        );
+    }
+    write("public", &cluster.public_key().to_bytes());
 }

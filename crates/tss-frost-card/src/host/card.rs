@@ -32,6 +32,13 @@ impl<S: CardSuite> Card<S> {
         let committee = group.package().committee();
         // With every id in range, neither count exceeds a byte.
         check_holders(group, signer.id())?;
+        // A card with a PIN would refuse the share too, but only once it had crossed in the clear.
+        if connection.is_plain()
+            && let Err(error @ CardError::Refused(Status::PIN_NEEDED)) =
+                connection.call([apdu::GROUP_KEY, 0, 0], &[])
+        {
+            return Err(error);
+        }
         let header = [apdu::SETUP, committee.threshold() as u8, committee.holders().len() as u8];
         let key = connection.encode_point(group.package().key().as_bytes())?;
         let data = Bytes::from([&[id], &signer.share().secret().to_bytes()[..], &key].concat());

@@ -80,6 +80,14 @@ fn the_line_sees_neither_share_nor_pin_nor_message() {
 }
 
 #[test]
+fn no_share_is_sent_in_the_clear_to_a_card_with_a_pin() {
+    let (line, log) = recorded(&blank(Access::Pin));
+    let refused = Card::load(plain(line), &trio()[0]);
+    assert!(matches!(refused, Err(CardError::Refused(Status::PIN_NEEDED))));
+    assert!(log.lock().unwrap().as_flattened().iter().all(|apdu| apdu.len() < 32));
+}
+
+#[test]
 fn a_recording_cannot_be_replayed() {
     let card = blank(Access::Pin);
     let (line, log) = recorded(&card);

@@ -69,10 +69,12 @@ fn mixed_ceremonies<S: Suite, C: Ciphersuite>(
     }
 }
 
+type Theirs<C> = BTreeMap<Identifier<C>, KeyPackage<C>>;
+
 /// Their dealer's key, as our signers.
 fn import<S: Suite, C: Ciphersuite>(
     seed: u64,
-) -> (ByParty<Signer<S>>, BTreeMap<Identifier<C>, KeyPackage<C>>, zf::keys::PublicKeyPackage<C>) {
+) -> (ByParty<Signer<S>>, Theirs<C>, zf::keys::PublicKeyPackage<C>) {
     let rng = &mut ChaCha20Rng::seed_from_u64(seed);
     let (shares, public) =
         zf::keys::generate_with_dealer::<C, _>(4, 3, zf::keys::IdentifierList::Default, rng)

@@ -34,7 +34,7 @@ async fn three_of_five_sign_while_two_coordinators_are_down() {
             MESSAGE,
         );
         machines.push((
-            Mesh::start(&seat, listener, &addresses, limits.clone()).unwrap(),
+            Mesh::start(&seat, listener, &addresses, limits).unwrap(),
             Some(party.unwrap()),
         ));
     }
