@@ -147,27 +147,3 @@ fn tecla_shares_of_format_1_open_and_sign() {
     let message = key.message(b"", b"years later").unwrap();
     assert!(key.verify(&message, &cluster.sign(&pair, &message).unwrap()));
 }
-
-#[test]
-fn write_once() {
-    let committee = Committee::new(2, Parties::first(2).unwrap()).unwrap();
-    let mut cluster =
-        Cluster::generate(tss::find_scheme("tecla-secp256k1").unwrap(), &committee, SEED).unwrap();
-    cluster.run(&Job::Refresh).unwrap();
-    fs::create_dir_all(path("stored/tecla-v1")).unwrap();
-    let write = |what: &str, bytes: &[u8]| {
-        fs::write(path(&format!("stored/tecla-v1/{what}.bin")), bytes).unwrap()
-    };
-    for (n, share) in cluster.stored() {
-        write(&format!("share-{n}"), &share.bytes);
-        write(
-            "set-up",
-            &tecla::Share::<Secp256k1>::from_bytes(&share.bytes)
-                .unwrap()
-                .package()
-                .setup()
-                .to_bytes(),
-        );
-    }
-    write("public", &cluster.public_key().to_bytes());
-}
