@@ -14,8 +14,8 @@ fn main() {
     for &scheme in tss::SCHEMES {
         let (threshold, parties) = scheme.default_shape();
         let committee = Committee::new(threshold, Parties::first(parties).unwrap()).unwrap();
-        let (signers, presign) =
-            (committee.first_quorum(), Job::Presign(committee.holders().clone(), 18));
+        let signers = committee.first_quorum();
+        let presign = Job::Presign(scheme.presigners(committee.holders(), &signers).clone(), 18);
         let mut group = criterion.benchmark_group(scheme.name());
         let mut cluster = Cluster::generate(scheme, &committee, 1).unwrap();
         group.bench_function("keygen", |b| {

@@ -11,7 +11,7 @@ use tss::{
     ecdsa::Hashed,
     seeded_rng,
     sim::{Conditions, Network},
-    tecla::{Share, TeclaCurve, setup},
+    tecla::{TeclaCurve, setup},
 };
 
 /// Mean milliseconds, and the bytes of the last run's payloads.
@@ -47,8 +47,8 @@ fn phases<C: TeclaCurve>(setups: u64) -> [Cost; 6] {
         measure(setups, |me, session| setup::<C>(session, me, &pair()));
     let (keygen, shares) = measure(4, |me, session| setup[&me].keygen(session, me));
     let sign = |runs| measure(runs, |me, session| shares[&me].signer().sign(session, &message)).0;
-    let (one_off, began) = (sign(4), Instant::now());
-    let size = shares.values().map(Share::precompute).sum();
+    let (one_off, began) = (sign(2), Instant::now());
+    let size = shares.values().next_back().unwrap().package().common().precompute();
     let tables = Cost(began.elapsed().as_secs_f64() * 1e3, size);
     let (_, mut ready) =
         measure(1, |me, session| shares[&me].signer().presign(session, RUNS as usize));

@@ -77,7 +77,11 @@ fn measure(criterion: &mut Criterion, runtime: &Runtime, scheme: &'static dyn Sc
             while scheme.supports(Operation::Presign)
                 && site.cluster.presigned(&signers) < 12 + at_once * 3 / 2
             {
-                site.run(&Job::Presign(committee.holders().clone(), 54)).await;
+                site.run(&Job::Presign(
+                    scheme.presigners(committee.holders(), &signers).clone(),
+                    54,
+                ))
+                .await;
             }
             let start = Instant::now();
             join_all((0..at_once).map(|_| site.run(&sign))).await;

@@ -78,7 +78,7 @@ impl Pair {
     fn shares<C: TeclaCurve>(&mut self) -> Vec<Share<C>> {
         let setups = self.set_up();
         let shares = self.run(|index, session| setups[index].keygen(session, id(index)));
-        shares[1].precompute();
+        shares[1].package().common().precompute();
         shares
     }
 }

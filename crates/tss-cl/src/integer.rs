@@ -12,14 +12,14 @@ pub struct SecretInteger(Integer);
 
 impl SecretInteger {
     /// Uniform below 2^`bits`.
-    pub(crate) fn random(bits: u32, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
+    pub fn random(bits: u32, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
         let mut bytes = Bytes::zeroed(bits.div_ceil(8) as usize);
         rng.fill_bytes(&mut bytes);
         Self(Integer::from_digits(&bytes, Order::Lsf).keep_bits(bits))
     }
 
     /// Within 2⁻¹²⁸ of uniform below `modulus`.
-    pub(crate) fn below(modulus: &Integer, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
+    pub fn below(modulus: &Integer, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
         Self(Integer::from(&*Self::random(modulus.significant_bits() + 128, rng) % modulus))
     }
 }
@@ -68,14 +68,17 @@ pub fn to_scalar<C: Curve>(integer: &Integer) -> Secret<C> {
 }
 
 /// Little-endian, in the bytes that `bits` bits take.
-pub(crate) fn encode(integer: &Integer, bits: u32) -> Bytes {
+///
+/// # Panics
+/// If it does not fit.
+pub fn encode(integer: &Integer, bits: u32) -> Bytes {
     let mut bytes = Bytes::zeroed(bits.div_ceil(8) as usize);
     integer.write_digits(&mut bytes, Order::Lsf);
     bytes
 }
 
 /// Reads what [`encode`] wrote for the same `bits`.
-pub(crate) fn decode(bytes: &[u8], bits: u32) -> Option<Integer> {
+pub fn decode(bytes: &[u8], bits: u32) -> Option<Integer> {
     let fits = bytes.len() == bits.div_ceil(8) as usize;
     fits.then(|| Integer::from_digits(bytes, Order::Lsf)).filter(|n| n.significant_bits() <= bits)
 }

@@ -32,7 +32,10 @@ mod secret_key;
 mod tests;
 
 pub use ciphertext::Ciphertext;
-pub use integer::{SecretInteger, curve_order, from_scalar, to_scalar};
+pub use integer::{
+    SecretInteger, curve_order, decode as decode_integer, encode as encode_integer, from_scalar,
+    to_scalar,
+};
 pub use level::Level;
 pub use parameters::Parameters;
 pub use proofs::{KeyProof, PlaintextProof};

@@ -90,7 +90,7 @@ fn measure(scheme: &dyn Scheme, committee: &Committee) -> Result<Vec<Phase>> {
         let start = Instant::now();
         // With this many in hand, a signature all but never has to do offline work itself.
         while scheme.supports(Operation::Presign) && cluster.presigned(&signers) < PRESIGNED / 2 {
-            cluster.run(&Job::Presign(holders.clone(), PRESIGNED))?;
+            cluster.run(&Job::Presign(scheme.presigners(holders, &signers).clone(), PRESIGNED))?;
             presigning.push(cluster.report().clone());
         }
         let message = cluster.public_key().message(&[], &signing.len().to_le_bytes())?;

@@ -59,6 +59,12 @@ impl Channel {
         Self { path: format!("{}/{label}.{index}", self.path).into(), id, ..self.clone() }
     }
 
+    /// A channel whose routes end in the last bytes of a fresh random `name`. A message left over
+    /// from another run, say under a session id that was used again, is then never read.
+    pub fn child_named(&self, label: &'static str, name: &[u8]) -> Self {
+        self.child(label, name.iter().fold(0, |index, &byte| index << 8 | u64::from(byte)))
+    }
+
     /// A channel for a sub-protocol that only some of the parties run.
     pub fn child_among(&self, label: &'static str, index: u64, parties: &Parties) -> Result<Self> {
         if !parties.contains(self.me()) || !self.parties.includes(parties) {

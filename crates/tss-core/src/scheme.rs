@@ -33,6 +33,12 @@ pub trait Scheme: Send + Sync {
     /// Whether it has this operation. All schemes generate keys and sign.
     fn supports(&self, operation: Operation) -> bool;
 
+    /// Who should presign for `signers`: all holders, unless only those who made a presignature
+    /// together can use it.
+    fn presigners<'a>(&self, holders: &'a Parties, _signers: &'a Parties) -> &'a Parties {
+        holders
+    }
+
     /// The threshold and the number of holders, for a user who names neither.
     fn default_shape(&self) -> (usize, usize) {
         (3, 5)
@@ -68,7 +74,7 @@ pub trait Scheme: Send + Sync {
         _package: &[u8],
         _handover: &Handover,
     ) -> Result<KeyParty> {
-        Err(unsupported(Operation::Reshare))
+        Err(Operation::Reshare.unsupported())
     }
 
     /// The side of [`Key::repair`] that gets its share back from the holders `from`.
@@ -79,7 +85,7 @@ pub trait Scheme: Send + Sync {
         _package: &[u8],
         _from: &Parties,
     ) -> Result<KeyParty> {
-        Err(unsupported(Operation::Repair))
+        Err(Operation::Repair.unsupported())
     }
 
     /// Parses a public key file: raw, or where the scheme has one, SPKI as DER or PEM.
@@ -113,7 +119,7 @@ pub trait Key: Send + Sync {
 
     /// Does ahead of time, among `holders` and the helpers, the work for about `count` signatures.
     fn presign(&self, _session: Session, _holders: &Parties, _count: usize) -> Result<Party<()>> {
-        Err(unsupported(Operation::Presign))
+        Err(Operation::Presign.unsupported())
     }
 
     /// About how many signatures by `signers` this party has done the work for.
@@ -123,7 +129,7 @@ pub trait Key: Send + Sync {
 
     /// Replaces every share and keeps the public key. All holders and helpers take part.
     fn refresh(&self, _session: Session) -> Result<KeyParty> {
-        Err(unsupported(Operation::Refresh))
+        Err(Operation::Refresh.unsupported())
     }
 
     /// Moves the key to another committee, whose identities are in `roster`. The output is `None`
@@ -134,12 +140,12 @@ pub trait Key: Send + Sync {
         _roster: &Roster,
         _handover: &Handover,
     ) -> Result<Party<Option<Box<dyn Key>>>> {
-        Err(unsupported(Operation::Reshare))
+        Err(Operation::Reshare.unsupported())
     }
 
     /// As one of the holders `from`, at least a threshold, gives the holder `lost` its share again.
     fn repair(&self, _session: Session, _from: &Parties, _lost: PartyId) -> Result<Party<()>> {
-        Err(unsupported(Operation::Repair))
+        Err(Operation::Repair.unsupported())
     }
 }
 
@@ -240,6 +246,9 @@ pub enum Operation {
     Repair,
 }
 
-fn unsupported(operation: Operation) -> Error {
-    Error::misuse(format!("this scheme has no {operation:?} operation").to_lowercase())
+impl Operation {
+    /// The error of a scheme that lacks it.
+    pub fn unsupported(self) -> Error {
+        Error::misuse(format!("this scheme has no {self:?} operation").to_lowercase())
+    }
 }

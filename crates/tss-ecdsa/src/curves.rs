@@ -9,6 +9,9 @@ pub trait EcdsaCurve: Curve + ecdsa::EcdsaCurve {
     /// Its usual hash.
     type Hash: Digest + Send + 'static;
 
+    /// Its place among the five, for [`scheme_name!`](crate::scheme_name).
+    const INDEX: usize;
+
     /// The signature in DER.
     fn to_der(signature: &Signature<Self>) -> Vec<u8>;
 
@@ -17,9 +20,11 @@ pub trait EcdsaCurve: Curve + ecdsa::EcdsaCurve {
 }
 
 macro_rules! curves {
-    ($($curve:ty: $hash:ty),*) => {$(
+    ($($index:literal, $curve:ty, $hash:ty;)*) => {$(
         impl EcdsaCurve for $curve {
             type Hash = $hash;
+
+            const INDEX: usize = $index;
 
             fn to_der(signature: &Signature<Self>) -> Vec<u8> {
                 signature.to_der().as_bytes().to_vec()
@@ -32,4 +37,24 @@ macro_rules! curves {
     )*};
 }
 
-curves!(Secp256k1: Sha256, NistP224: Sha224, NistP256: Sha256, NistP384: Sha384, NistP521: Sha512);
+curves! {
+    0, Secp256k1, Sha256;
+    1, NistP224, Sha224;
+    2, NistP256, Sha256;
+    3, NistP384, Sha384;
+    4, NistP521, Sha512;
+}
+
+/// The name of a scheme on a curve, such as `dkls23-p256`.
+#[macro_export]
+macro_rules! scheme_name {
+    ($family:literal, $curve:ty) => {
+        [
+            concat!($family, "-secp256k1"),
+            concat!($family, "-p224"),
+            concat!($family, "-p256"),
+            concat!($family, "-p384"),
+            concat!($family, "-p521"),
+        ][<$curve as $crate::EcdsaCurve>::INDEX]
+    };
+}

@@ -2,7 +2,20 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tss_core::{Channel, Digest, Effect, Error, Result, Store};
+use tss_core::{Channel, Digest, Effect, Error, Result, Session, Store};
+
+/// The most presignatures that one session makes, and that a scheme's key keeps.
+pub const MAX_PRESIGNATURES: usize = 4096;
+
+/// Makes the number of presignatures a term of `session`, unless it is too large.
+pub fn bind_count(session: Session, count: usize) -> Result<Session> {
+    if count > MAX_PRESIGNATURES {
+        return Err(Error::misuse(format!(
+            "at most {MAX_PRESIGNATURES} presignatures can be made ahead"
+        )));
+    }
+    Ok(session.bind("count", &(count as u64)))
+}
 
 /// A way to the store, so that a step is written once for sessions and for typed calls.
 pub trait Durable: Sync {

@@ -15,12 +15,12 @@ mod child;
 mod curves;
 mod digest;
 mod durable;
-pub mod exchange;
 mod key;
+pub mod two_party;
 
 pub use child::Child;
 pub use curves::EcdsaCurve;
 pub use digest::{Hashed, Prehash};
-pub use durable::{Durable, Fuse, Ticket};
+pub use durable::{Durable, Fuse, MAX_PRESIGNATURES, Ticket, bind_count};
 pub use ecdsa::{self, RecoveryId, Signature};
 pub use key::{Nonce, Signed, VerifyingKey, check_context};

@@ -27,36 +27,28 @@
 //!
 //! **A bad encrypted signature retires the first party's share**, since each such failure can tell
 //! the second party a bit of it. So does a crash while the first party checks one. Signing then fails
-//! with [`Error::Retired`](tss_core::Error::Retired) until a [refresh](Share::refresh).
+//! with [`Error::Retired`](tss_core::Error::Retired) until a [refresh](two_party::Share::refresh).
 //!
 //! Sessions on one [`Share`] run one after another. Load it once, and clone it.
 
-mod keygen;
-mod package;
-mod presignature;
-mod scheme;
+mod backend;
 mod setup;
-mod share;
-mod signer;
 
-pub use keygen::EncryptedShare;
-pub use package::Package;
-pub use presignature::{MAX_PRESIGNATURES, Presignature};
-pub use scheme::Tecla;
+pub use backend::{Encrypted, EncryptedShare, Tecla};
 pub use setup::{Setup, TeclaCurve, setup};
-pub use share::Share;
-pub use signer::Signer;
 use tss_core::codec::{Parser, check_round_trip};
+use tss_ecdsa::two_party;
+
+/// One party's share.
+pub type Share<C> = two_party::Share<Tecla<C>>;
+/// What signs under a key or one of its descendants.
+pub type Signer<C> = two_party::Signer<Tecla<C>>;
+/// All but one composition of a signature, done ahead.
+pub type Presignature<C> = two_party::Presignature<Tecla<C>>;
 
 /// The parser of every message and stored value on the curve `C`, for fuzzing. Forms have their own.
 pub fn parsers<C: TeclaCurve>() -> Vec<Parser> {
-    let own: [Parser; 6] = [
-        check_round_trip::<EncryptedShare>,
-        check_round_trip::<presignature::Halves>,
-        check_round_trip::<scheme::Choice>,
-        |bytes| drop(Setup::<C>::from_bytes(bytes)),
-        |bytes| drop(Package::<C>::decode(bytes)),
-        |bytes| drop(Share::<C>::from_bytes(bytes)),
-    ];
-    [own.as_slice(), &tss_ecdsa::exchange::parsers::<C>()].concat()
+    let own: [Parser; 2] =
+        [check_round_trip::<EncryptedShare>, |bytes| drop(Setup::<C>::from_bytes(bytes))];
+    [own.as_slice(), &two_party::parsers::<Tecla<C>>()].concat()
 }

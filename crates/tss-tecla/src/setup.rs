@@ -8,33 +8,35 @@ use tss_core::{
     codec::Format,
 };
 use tss_curve::{NistP224, NistP256, NistP384, NistP521, Secp256k1};
-use tss_ecdsa::EcdsaCurve;
+use tss_ecdsa::{
+    EcdsaCurve,
+    two_party::{self, TwoParty, committee},
+};
+
+use crate::{Share, Tecla};
 
 const FORMAT: Format = Format { name: "tss TECLA set-up", version: 1 };
 
 /// A curve, and the class groups that are as strong.
 pub trait TeclaCurve: EcdsaCurve {
-    /// The scheme's name.
-    const SCHEME: &'static str;
     /// The level of its class groups.
     const LEVEL: Level;
 }
 
 macro_rules! curves {
-    ($($curve:ty, $name:literal, $level:ident;)*) => {$(
+    ($($curve:ty, $level:ident;)*) => {$(
         impl TeclaCurve for $curve {
-            const SCHEME: &'static str = $name;
             const LEVEL: Level = Level::$level;
         }
     )*};
 }
 
 curves! {
-    Secp256k1, "tecla-secp256k1", Bits128;
-    NistP224, "tecla-p224", Bits112;
-    NistP256, "tecla-p256", Bits128;
-    NistP384, "tecla-p384", Bits192;
-    NistP521, "tecla-p521", Bits256;
+    Secp256k1, Bits128;
+    NistP224, Bits112;
+    NistP256, Bits128;
+    NistP384, Bits192;
+    NistP521, Bits256;
 }
 
 /// A class group that neither of two parties chose. It serves any number of their keys, and no
@@ -53,7 +55,8 @@ pub fn setup<C: TeclaCurve>(
     me: PartyId,
     pair: &Parties,
 ) -> Result<Party<Setup<C>>> {
-    let (session, committee) = (session.bind("scheme", C::SCHEME), committee(pair)?);
+    let (session, committee) =
+        (session.bind("scheme", Tecla::<C>::name()), committee::<Tecla<C>>(pair)?);
     session.start(
         "set-up",
         me,
@@ -63,10 +66,19 @@ pub fn setup<C: TeclaCurve>(
 }
 
 impl<C: TeclaCurve> Setup<C> {
+    /// Makes a key that neither party ever holds, with a BIP-32 chain code.
+    ///
+    /// After an error, keep any share that the store was given: the peer may have finished.
+    pub fn keygen(&self, session: Session, me: PartyId) -> Result<Party<Share<C>>> {
+        let session = session.bind("set-up", &self.parameters.digest());
+        two_party::keygen(session, me, self.committee.holders(), Some(self.clone()))
+    }
+
     /// Reads what [`Setup::to_bytes`] wrote. Take it only from your own store, never from the peer.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (pair, parameters): (Parties, Bytes) = FORMAT.decode(bytes)?;
-        let committee = committee(&pair).map_err(|error| Error::invalid(error.to_string()))?;
+        let committee =
+            committee::<Tecla<C>>(&pair).map_err(|error| Error::invalid(error.to_string()))?;
         let parameters = Parameters::from_bytes(&parameters)?;
         let is_standard = parameters.generator().group() == parameters.suborder().group();
         if (parameters.level(), parameters.modulus()) != (C::LEVEL, &curve_order::<C>())
@@ -74,7 +86,7 @@ impl<C: TeclaCurve> Setup<C> {
         {
             return Err(Error::invalid(format!(
                 "this was made for another scheme than {}",
-                C::SCHEME
+                Tecla::<C>::name()
             )));
         }
         Ok(Self { parameters, committee, curve: PhantomData })
@@ -102,11 +114,4 @@ impl<C: TeclaCurve> Setup<C> {
         let parameters = Parameters::derive(C::LEVEL, &q, &seed.0, |step| channel.report(step))?;
         Ok(Self { parameters, committee, curve: PhantomData })
     }
-}
-
-pub(crate) fn committee(pair: &Parties) -> Result<Committee> {
-    if pair.len() != 2 {
-        return Err(Error::misuse(format!("TECLA is for two parties, not {}", pair.len())));
-    }
-    Committee::new(2, pair.clone())
 }

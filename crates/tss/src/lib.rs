@@ -13,6 +13,9 @@
 //! | `ecdsa` | `ecdsa` | ECDSA keys, digests and signatures | no |
 //! | `cl` | `cl`, `classgroup` | Class groups and CL encryption. Links GMP | no |
 //! | `tecla` | `tecla` | Two-party ECDSA from class groups. Links GMP | no |
+//! | `ot` | `ot` | Oblivious transfer | no |
+//! | `dkls` | `dkls` | ECDSA from oblivious transfer: DKLs23 for any threshold, and DKLs18 | no |
+//! | `lindell` | `lindell` | Lindell17, which a patent application describes. Links GMP | no |
 //! | `transport` | `transport` | TLS links on tokio | yes |
 //! | `sim` | `sim` | An in-memory network for tests and measurements | no |
 //!
@@ -37,16 +40,22 @@ use tss_core::scheme::Scheme;
 pub use tss_core::*;
 #[cfg(feature = "curve")]
 pub use tss_curve as curve;
+#[cfg(feature = "dkls")]
+pub use tss_dkls as dkls;
 #[cfg(feature = "ecdsa")]
 pub use tss_ecdsa as ecdsa;
 #[cfg(feature = "frost")]
 pub use tss_frost as frost;
 #[cfg(feature = "frost-card")]
 pub use tss_frost_card as frost_card;
+#[cfg(feature = "lindell")]
+pub use tss_lindell as lindell;
 #[cfg(feature = "mldsa")]
 pub use tss_mldsa as mldsa;
 #[cfg(feature = "mldsa-tee")]
 pub use tss_mldsa_tee as mldsa_tee;
+#[cfg(feature = "ot")]
+pub use tss_ot as ot;
 #[cfg(feature = "sim")]
 pub use tss_sim as sim;
 #[cfg(feature = "tecla")]
@@ -55,7 +64,7 @@ pub use tss_tecla as tecla;
 pub use tss_transport as transport;
 
 /// Every scheme that the enabled features provide.
-pub const SCHEMES: &[&dyn Scheme] = &[
+pub static SCHEMES: &[&dyn Scheme] = &[
     #[cfg(feature = "mldsa-tee")]
     &mldsa_tee::MlDsaTee(mldsa::Level::MlDsa44),
     #[cfg(feature = "mldsa-tee")]
@@ -75,15 +84,45 @@ pub const SCHEMES: &[&dyn Scheme] = &[
     #[cfg(feature = "frost")]
     &frost::Frost(frost::Taproot),
     #[cfg(feature = "tecla")]
-    &tecla::Tecla(curve::Secp256k1),
+    &ecdsa::two_party::PairScheme(tecla::Tecla(curve::Secp256k1)),
     #[cfg(feature = "tecla")]
-    &tecla::Tecla(curve::NistP224),
+    &ecdsa::two_party::PairScheme(tecla::Tecla(curve::NistP224)),
     #[cfg(feature = "tecla")]
-    &tecla::Tecla(curve::NistP256),
+    &ecdsa::two_party::PairScheme(tecla::Tecla(curve::NistP256)),
     #[cfg(feature = "tecla")]
-    &tecla::Tecla(curve::NistP384),
+    &ecdsa::two_party::PairScheme(tecla::Tecla(curve::NistP384)),
     #[cfg(feature = "tecla")]
-    &tecla::Tecla(curve::NistP521),
+    &ecdsa::two_party::PairScheme(tecla::Tecla(curve::NistP521)),
+    #[cfg(feature = "dkls")]
+    &ecdsa::two_party::PairScheme(dkls::Dkls18(curve::Secp256k1)),
+    #[cfg(feature = "dkls")]
+    &ecdsa::two_party::PairScheme(dkls::Dkls18(curve::NistP224)),
+    #[cfg(feature = "dkls")]
+    &ecdsa::two_party::PairScheme(dkls::Dkls18(curve::NistP256)),
+    #[cfg(feature = "dkls")]
+    &ecdsa::two_party::PairScheme(dkls::Dkls18(curve::NistP384)),
+    #[cfg(feature = "dkls")]
+    &ecdsa::two_party::PairScheme(dkls::Dkls18(curve::NistP521)),
+    #[cfg(feature = "dkls")]
+    &dkls::Dkls23(curve::Secp256k1),
+    #[cfg(feature = "dkls")]
+    &dkls::Dkls23(curve::NistP224),
+    #[cfg(feature = "dkls")]
+    &dkls::Dkls23(curve::NistP256),
+    #[cfg(feature = "dkls")]
+    &dkls::Dkls23(curve::NistP384),
+    #[cfg(feature = "dkls")]
+    &dkls::Dkls23(curve::NistP521),
+    #[cfg(feature = "lindell")]
+    &ecdsa::two_party::PairScheme(lindell::Lindell17(curve::Secp256k1)),
+    #[cfg(feature = "lindell")]
+    &ecdsa::two_party::PairScheme(lindell::Lindell17(curve::NistP224)),
+    #[cfg(feature = "lindell")]
+    &ecdsa::two_party::PairScheme(lindell::Lindell17(curve::NistP256)),
+    #[cfg(feature = "lindell")]
+    &ecdsa::two_party::PairScheme(lindell::Lindell17(curve::NistP384)),
+    #[cfg(feature = "lindell")]
+    &ecdsa::two_party::PairScheme(lindell::Lindell17(curve::NistP521)),
 ];
 
 /// The scheme called `name`, in any letter case.

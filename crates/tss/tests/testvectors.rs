@@ -52,7 +52,7 @@ fn transcript(scheme: &dyn Scheme) -> String {
             Job::Reshare(Handover { from: signers.clone(), to: committee.clone() }),
         ),
         (Operation::Repair, Job::Repair(signers.clone(), PartyId::new(3).unwrap())),
-        (Operation::Presign, Job::Presign(holders.clone(), 4)),
+        (Operation::Presign, Job::Presign(scheme.presigners(holders, &signers).clone(), 4)),
     ] {
         if scheme.supports(operation) {
             run(&mut cluster, job);
@@ -137,7 +137,7 @@ fn tecla_shares_of_format_1_open_and_sign() {
     let read = |name| fs::read(path(&format!("stored/tecla-v1/{name}.bin"))).unwrap();
     let shares = ["share-1", "share-2"].map(|name| {
         let share = tecla::Share::<Secp256k1>::from_bytes(&read(name)).unwrap();
-        assert_eq!(share.package().setup(), &tecla::Setup::from_bytes(&read("set-up")).unwrap());
+        assert_eq!(share.package().setup(), tecla::Setup::from_bytes(&read("set-up")).unwrap());
         assert_eq!(*share.to_bytes(), read(name));
         (share.id(), share.to_stored())
     });

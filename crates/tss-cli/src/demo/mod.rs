@@ -112,8 +112,9 @@ impl Show<'_> {
         if self.scheme.supports(Operation::Presign) {
             let id = session();
             let title = "Preparing, before any message is known";
-            phase(fleet, title, &everyone, |_| Order::Presign(id, holders.clone(), PRESIGNED))
-                .await?;
+            let presigners = self.scheme.presigners(holders, &signers);
+            let presign = |_| Order::Presign(id, presigners.clone(), PRESIGNED);
+            phase(fleet, title, &presigners.union(&helpers)?, presign).await?;
         }
         let title = format!(
             "Reading {:?} ({}), each for itself",

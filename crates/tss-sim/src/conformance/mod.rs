@@ -93,8 +93,9 @@ impl<'a> Suite<'a> {
 
     /// Every operation that the scheme has.
     fn scenes(&self) -> Vec<Scene> {
-        let sign = Job::Sign(self.committee.first_quorum(), self.message("a message"));
-        let presign = Job::Presign(self.committee.holders().clone(), 1);
+        let (holders, signers) = (self.committee.holders(), self.committee.first_quorum());
+        let presign = Job::Presign(self.scheme.presigners(holders, &signers).clone(), 1);
+        let sign = Job::Sign(signers, self.message("a message"));
         let optional = [
             (Operation::Presign, None, presign.clone()),
             (Operation::Presign, Some(presign), sign.clone()),

@@ -1,9 +1,9 @@
 //! A cheat at each check that comes before the first party decrypts.
 
 use tss_cl::{Form, SecretKey};
-use tss_core::{Party, Result, Transcript, seeded_rng};
+use tss_core::{Bytes, Party, Result, Transcript, seeded_rng};
 use tss_curve::{Element, PublicScalar, Secret};
-use tss_ecdsa::exchange::Offers;
+use tss_ecdsa::two_party::exchange::Offers;
 use tss_sim::{Conditions, Network, Packet};
 use tss_tecla::{EncryptedShare, setup};
 
@@ -111,17 +111,17 @@ fn the_encrypted_share_is_checked_in_every_part() {
 fn a_malformed_final_ciphertext_is_refused_and_retires_nothing() {
     let (shares, malformed) = (shares(), fault(1, "its ciphertext is malformed"));
     for (half, form) in bad_forms().into_iter().flat_map(|form| [(0, form.clone()), (1, form)]) {
-        let copy = form.clone();
-        let replace = move |halves: &mut [Form; 2]| halves[half] = copy.clone();
+        let (form, copy) = (Bytes::from(form.to_bytes()), Bytes::from(form.to_bytes()));
+        let replace = move |halves: &mut [Bytes; 2]| halves[half] = copy.clone();
         assert_eq!(against(1, sign(&shares, "sign"), "ciphertext", replace), malformed);
         let presign = start("presign", |index, session| shares[index].signer().presign(session, 1));
         assert_eq!(
-            against(1, presign, "halves", move |all: &mut Vec<Form>| all[0] = form.clone()),
+            against(1, presign, "heads", move |all: &mut Vec<Bytes>| all[0] = form.clone()),
             malformed
         );
     }
     let presign = start("presign", |index, session| shares[index].signer().presign(session, 2));
-    let short = against(1, presign, "halves", |all: &mut Vec<Form>| drop(all.pop()));
+    let short = against(1, presign, "heads", |all: &mut Vec<Bytes>| drop(all.pop()));
     assert_eq!(short, fault(1, "it sent the wrong number of ciphertexts"));
     crate::run(sign(&shares, "after"));
 }

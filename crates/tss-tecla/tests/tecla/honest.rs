@@ -92,7 +92,7 @@ fn messages_and_tables_stay_small() {
     let signing = cost(sign(&shares, "sign"));
     assert!(keygen.0 <= 1500 && signing.0 <= 810, "{keygen:?}, {signing:?}");
     assert_eq!((keygen.1, signing.1), (4, 5));
-    assert!(shares[0].precompute() == 0 && (1..8_000_000).contains(&shares[1].precompute()));
+    assert!((1..8_000_000).contains(&shares[1].package().common().precompute()));
 }
 
 #[test]

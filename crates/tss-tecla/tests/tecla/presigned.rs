@@ -1,9 +1,9 @@
 //! Signing from presignatures.
 
 use tss_core::{Effect, Error, MemoryStore, StateMachine, Step};
-use tss_ecdsa::Hashed;
+use tss_ecdsa::{Hashed, MAX_PRESIGNATURES, two_party::PairScheme};
 use tss_sim::{Cluster, Job, Network};
-use tss_tecla::{MAX_PRESIGNATURES, Presignature, Tecla};
+use tss_tecla::{Presignature, Tecla};
 
 use crate::{C, MESSAGE, SHARES, fault, id, pair, run, shares, start};
 
@@ -65,7 +65,7 @@ fn the_typed_steps_sign_and_tell_a_mismatch_from_a_cheat() {
 
 #[test]
 fn a_restart_of_either_party_costs_only_its_presignatures() {
-    let origin = Cluster::new(&Tecla(tss_curve::Secp256k1), &pair(), 1).unwrap();
+    let origin = Cluster::new(&PairScheme(Tecla(tss_curve::Secp256k1)), &pair(), 1).unwrap();
     let stored = SHARES.each_ref().map(|share| (share.id(), share.to_stored())).into();
     for restarted in [0, 1] {
         let mut clusters = [(); 2].map(|()| origin.restarted(&stored).unwrap());

@@ -9,7 +9,7 @@ use std::{
 };
 
 use tss_cl::Form;
-use tss_core::{Claim, Error, Party, Result, Session, SessionId, StateMachine, Step, seeded_rng};
+use tss_core::{Bytes, Claim, Error, Party, Result, Session, SessionId, StateMachine, Step, seeded_rng};
 use tss_ecdsa::{Hashed, Signed};
 use tss_sim::{Conditions, Network, Packet};
 use tss_tecla::Share;
@@ -21,7 +21,9 @@ const BAD: &str = "its ciphertext holds no valid signature";
 /// The second party multiplies the last half by `factor`.
 fn cheat(shares: &[Share<C>; 2], factor: Form) -> [Party<Signed<C>>; 2] {
     let mut parties = sign(shares, "cheat");
-    parties[1].cheat("ciphertext", move |halves: &mut [Form; 2]| halves[1].compose_mut(&factor));
+    parties[1].cheat("ciphertext", move |[_, body]: &mut [Bytes; 2]| {
+        *body = (&factor.group().decode(body).unwrap() * &factor).to_bytes().into();
+    });
     parties
 }
 

@@ -4,11 +4,10 @@
 //! first opens. Each point comes with a proof that its sender knows the logarithm.
 
 use serde::{Deserialize, Serialize};
-use tss_core::{
-    Channel, Digest, Error, PartyId, Result, Seed, Transcript,
-    codec::{List, Parser, check_round_trip},
-};
+use tss_core::{Channel, Digest, Error, PartyId, Result, Seed, Transcript, codec::List};
 use tss_curve::{Curve, Element, Proof, Secret};
+
+use super::roles;
 
 /// The most points in one exchange.
 pub const MAX_POINTS: usize = 16;
@@ -32,11 +31,8 @@ pub struct Offer<C: Curve>(pub Element<C>, pub Proof<C>);
 /// All that one party offers.
 pub type Offers<C> = List<Offer<C>, MAX_POINTS>;
 
-/// The other party of a channel of two, and whether this one is the first.
-pub fn roles(channel: &Channel) -> (PartyId, bool) {
-    let peer = channel.peers().iter().next().expect("there are two parties");
-    (peer, channel.me() < peer)
-}
+/// The first party's offers, and the salt of its commitment.
+pub(super) type Opening<C> = (Offers<C>, Seed);
 
 /// Exchanges `count` points, up to [`MAX_POINTS`], in three messages.
 pub async fn exchange<C: Curve>(channel: &Channel, count: usize) -> Result<Vec<Exchanged<C>>> {
@@ -60,7 +56,7 @@ pub async fn exchange<C: Curve>(channel: &Channel, count: usize) -> Result<Vec<E
     } else {
         let commitment: Digest = channel.receive("commitment", peer).await?;
         channel.send("offers", peer, &mine)?;
-        let (theirs, salt) = channel.receive("opening", peer).await?;
+        let (theirs, salt): Opening<C> = channel.receive("opening", peer).await?;
         if commit(channel, &theirs, &salt) != commitment {
             return Err(Error::fault(peer, "its points do not match its commitment"));
         }
@@ -73,11 +69,6 @@ pub async fn exchange<C: Curve>(channel: &Channel, count: usize) -> Result<Vec<E
         secret,
     };
     Ok(secrets.into_iter().zip(points).zip(theirs).map(end).collect())
-}
-
-/// The parsers of its messages, for fuzzing.
-pub fn parsers<C: Curve>() -> [Parser; 2] {
-    [check_round_trip::<Offers<C>>, check_round_trip::<(Offers<C>, Seed)>]
 }
 
 fn check<C: Curve>(channel: &Channel, count: usize, offers: Offers<C>) -> Result<Vec<Element<C>>> {
