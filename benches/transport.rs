@@ -57,7 +57,9 @@ impl Site {
 fn main() {
     let (mut criterion, runtime) =
         (Criterion::default().sample_size(10).configure_from_args(), Runtime::new().unwrap());
-    for name in ["ml-dsa-65-tee", "frost-ed25519", "frost-taproot", "tecla-p256"] {
+    for name in
+        ["ml-dsa-65-tee", "frost-ed25519", "frost-taproot", "tecla-p256", "dkls23-secp256k1"]
+    {
         measure(&mut criterion, &runtime, tss::find_scheme(name).unwrap());
     }
     criterion.final_summary();

@@ -1,8 +1,10 @@
 //! Times tss beside other libraries, on one thread, in one run.
 
+mod ecdsa;
 mod frost;
 mod mldsa;
 mod race;
+mod site;
 mod tecla;
 
 use clap::Parser;
@@ -45,7 +47,8 @@ struct Arguments {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Arguments { json, prefix } = Arguments::parse();
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
-    let all = [mldsa::TARGETS, frost::TARGETS, tecla::TARGETS].into_iter().flatten();
+    let all =
+        [mldsa::TARGETS, frost::TARGETS, tecla::TARGETS, ecdsa::TARGETS].into_iter().flatten();
     let targets: Vec<_> = all.filter(|row| row.name.starts_with(&prefix)).collect();
     if targets.is_empty() {
         eprintln!("error: no row's name starts with {prefix:?}");

@@ -2,15 +2,15 @@
 
 use bicycl_rs::{Context, Qfi, RandGen, TwoPartyEcdsaSession, two_party::KeygenDone};
 use tss_cl::{Form, Level, Parameters, curve_order};
-use tss_core::{Parties, Party, PartyId, Result, Session, SessionId, seeded_rng};
+use tss_core::Parties;
 use tss_curve::{NistP256, NistP384};
 use tss_ecdsa::Hashed;
-use tss_sim::Network;
 use tss_tecla::{Setup, Share, TeclaCurve, setup};
 
 use crate::{
     Target,
     race::{Stopwatch, Times, race, race_for},
+    site::{Site, id},
     targets,
 };
 
@@ -56,21 +56,7 @@ fn forms(squares: bool) -> Times {
     times
 }
 
-/// Both of our parties, with a new seed for each session.
-#[derive(Default)]
-struct Pair(u64);
-
-impl Pair {
-    fn run<T: Send>(
-        &mut self,
-        mut start: impl FnMut(usize, Session) -> Result<Party<T>>,
-    ) -> Vec<T> {
-        self.0 += 1;
-        let (id, rng) = (SessionId::named(self.0.to_le_bytes()), &mut seeded_rng(self.0));
-        let parties = [0, 1].map(|index| start(index, Session::new(id, rng)).unwrap());
-        Network::new().run(parties).outputs().unwrap().into_values().collect()
-    }
-
+impl Site {
     fn set_up<C: TeclaCurve>(&mut self) -> Vec<Setup<C>> {
         self.run(|index, session| setup(session, id(index), &Parties::first(2)?))
     }
@@ -81,10 +67,6 @@ impl Pair {
         shares[1].package().common().precompute();
         shares
     }
-}
-
-fn id(index: usize) -> PartyId {
-    PartyId::new(index as u64 + 1).unwrap()
 }
 
 struct Peer {
@@ -122,7 +104,7 @@ impl Peer {
 }
 
 fn set_up() -> Times {
-    let (mut pair, Peer { context, mut rng, level }) = (Pair::default(), Peer::new(Level::Bits128));
+    let (mut pair, Peer { context, mut rng, level }) = (Site::default(), Peer::new(Level::Bits128));
     let both = race_for(
         30,
         |watch| drop(watch.once(|| pair.set_up::<NistP256>())),
@@ -132,7 +114,7 @@ fn set_up() -> Times {
 }
 
 fn keygen() -> Times {
-    let (mut pair, mut peer) = (Pair::default(), Peer::new(Level::Bits128));
+    let (mut pair, mut peer) = (Site::default(), Peer::new(Level::Bits128));
     let ours = |watch: &mut Stopwatch| {
         let setups = pair.set_up::<NistP256>();
         watch.once(|| pair.run(|index, session| setups[index].keygen(session, id(index))));
@@ -141,7 +123,7 @@ fn keygen() -> Times {
 }
 
 fn sign<C: TeclaCurve>(laps: usize) -> Times {
-    let (mut pair, mut peer) = (Pair::default(), Peer::new(C::LEVEL));
+    let (mut pair, mut peer) = (Site::default(), Peer::new(C::LEVEL));
     let shares = pair.shares::<C>();
     let mut sign =
         || drop(pair.run(|i, session| shares[i].signer().sign(session, &Hashed::new(MESSAGE))));
@@ -150,7 +132,7 @@ fn sign<C: TeclaCurve>(laps: usize) -> Times {
 
 fn online() -> Times {
     const COUNT: u32 = 8;
-    let (mut pair, mut peer) = (Pair::default(), Peer::new(Level::Bits128));
+    let (mut pair, mut peer) = (Site::default(), Peer::new(Level::Bits128));
     let shares = pair.shares::<NistP256>();
     let ours = |watch: &mut Stopwatch| {
         let mut ready = pair.run(|i, session| shares[i].signer().presign(session, COUNT as usize));

@@ -142,10 +142,13 @@ impl Channel {
         Ok(self.next(&self.route(label), &mut self.pending(from)?).await)
     }
 
-    /// Waits until `peer` has sent something that has not been read.
+    /// Waits until `peer` has sent something on this channel or its children that is still unread.
     pub async fn hear_from(&self, peer: PartyId) -> Result<()> {
         self.check_peer(peer)?;
-        self.wait_until(&peer.into(), &self.path, |state| state.mailbox.buffered(peer) > 0).await
+        self.wait_until(&peer.into(), &self.path, |state| {
+            state.mailbox.has_under(&self.route(""), peer)
+        })
+        .await
     }
 
     /// Waits until the store has applied `effect`. No later message leaves before that.

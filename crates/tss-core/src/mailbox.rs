@@ -82,6 +82,14 @@ impl Mailbox {
         Some((first, Error::Timeout { awaited, step: route.into() }))
     }
 
+    /// Whether a message from `peer` waits on a route that starts with `prefix`.
+    pub(crate) fn has_under(&self, prefix: &str, peer: PartyId) -> bool {
+        let routes = self.unread.range(prefix.to_owned()..);
+        routes
+            .take_while(|(route, _)| route.starts_with(prefix))
+            .any(|(_, all)| all.contains_key(&peer))
+    }
+
     pub(crate) fn give_up_on(&mut self, peer: PartyId) {
         self.late.insert(peer);
     }

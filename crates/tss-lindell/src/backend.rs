@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use rug::Integer;
 use serde::{Deserialize, Serialize};
-use tss_cl::{SecretInteger, from_scalar, to_scalar};
+use tss_cl::{SecretInteger, curve_order, encode_integer, from_scalar};
 use tss_core::{
     Bytes, Channel, Committee, Error, Result, Rng,
     codec::{self, Format},
 };
-use tss_curve::{Element, Secret};
+use tss_curve::{Element, Secret, reduce_little_endian};
 use tss_ecdsa::{
     EcdsaCurve, Prehash, Signed, scheme_name,
     two_party::{Homomorphic, Presignatures, TwoParty, roles},
@@ -18,7 +18,7 @@ use tss_ecdsa::{
 use crate::{
     Signer,
     modulus::{self, Roots},
-    paillier::{PublicKey, SecretKey, power, write_ciphertext},
+    paillier::{MODULUS_BITS, PublicKey, SecretKey, power, write_ciphertext},
     range,
 };
 
@@ -135,7 +135,9 @@ impl<C: EcdsaCurve> Homomorphic for Lindell17<C> {
     }
 
     fn scale(common: &Arc<Encrypted>, factor: &Secret<C>, rng: &mut Rng) -> (Bytes, SecretInteger) {
-        let (Encrypted { key, share }, factor) = (&**common, from_scalar(factor));
+        let Encrypted { key, share } = &**common;
+        // Adding 2q gives every exponent the same number of words.
+        let factor = SecretInteger::from((curve_order::<C>() << 1u32) + &*from_scalar(factor));
         let (randomness, mask) = (key.randomness(rng), range::signing_mask::<C>(rng));
         let (noise, scaled) =
             rayon::join(|| key.noise(&randomness), || power(share, &factor, &key.square));
@@ -156,6 +158,10 @@ impl<C: EcdsaCurve> Homomorphic for Lindell17<C> {
     }
 
     fn open(private: &SecretKey, (): (), body: &Integer) -> Option<Secret<C>> {
-        Some(to_scalar(&private.decrypt(body)))
+        // At a fixed width, since the plaintext's length can depend on x₁.
+        Some(Secret::new(reduce_little_endian::<C>(&encode_integer(
+            &private.decrypt(body),
+            MODULUS_BITS,
+        ))))
     }
 }

@@ -23,7 +23,7 @@ pub struct SecretKey {
     primes: [Prime; 2],
 }
 
-/// One prime p, where the other is q.
+/// One prime p ≡ 3 mod 4, where the other is q.
 struct Prime {
     p: SecretInteger,
     square: SecretInteger,
@@ -73,7 +73,6 @@ impl PublicKey {
         power(randomness, &self.n, &self.square)
     }
 
-    /// A residue is a unit, but for a negligible few.
     pub(crate) fn randomness(&self, rng: &mut Rng) -> SecretInteger {
         SecretInteger::below(&self.n, rng)
     }
@@ -89,8 +88,12 @@ impl SecretKey {
             let low = SecretInteger::random(PRIME_BITS - 2, rng);
             SecretInteger::from((Integer::from(3) << (PRIME_BITS - 2)) + &*low)
         };
-        let prime =
-            |start: SecretInteger| SecretInteger::from(Integer::from(start.next_prime_ref()));
+        let prime = |mut candidate: SecretInteger| loop {
+            candidate = Integer::from(candidate.next_prime_ref()).into();
+            if candidate.mod_u(4) == 3 {
+                return candidate;
+            }
+        };
         let (p, q) = (start(), start());
         let (p, q) = rayon::join(|| prime(p), || prime(q));
         Self::new(&p, &q).expect("two random primes differ")
@@ -137,6 +140,13 @@ impl SecretKey {
         self.by_crt(&self.public.n, |Prime { p, order, other, .. }| {
             let exponent = other.invert_ref(order).expect("primes of one length divide no order");
             power(residue, &SecretInteger::from(Integer::from(exponent)), p)
+        })
+    }
+
+    /// A square root of `residue` or of its negation, if its Jacobi symbol is 1.
+    pub(crate) fn square_root(&self, residue: &Integer) -> SecretInteger {
+        self.by_crt(&self.public.n, |Prime { p, .. }| {
+            power(residue, &SecretInteger::from(Integer::from(&**p >> 2u32) + 1u32), p)
         })
     }
 

@@ -4,7 +4,7 @@
 //! pass a fraction. The challenges come from a coin toss, so a cheater has one try in 2⁶⁴.
 //!
 //! The plaintext is shown to be below 2⁸¹·q in size. A signature's mask ρ·q, with ρ below q², covers
-//! that times a scalar to within 2⁸¹/q.
+//! that times a scalar to within 2⁸³/q.
 
 use rayon::prelude::*;
 use rug::Integer;
@@ -76,17 +76,15 @@ pub(crate) async fn verify<C: Curve>(
     let challenges = challenges(channel).await?;
     let responses: Responses = channel.receive("responses", peer).await?;
 
-    let read =
-        |(((encrypted, mask), (sum, r)), e): ((&(Bytes, Element<C>), &(Bytes, Bytes)), bool)| {
-            let (encrypted, sum) =
-                (key.read_ciphertext(encrypted)?, decode_integer(sum, mask_bits::<C>() + 1)?);
-            let due = mask.point() + if e { point.point() } else { C::Point::identity() };
-            let encrypted = if e { key.add(&encrypted, ciphertext) } else { encrypted };
-            (to_scalar::<C>(&sum).public() == due).then_some([encrypted, sum, key.read_residue(r)?])
-        };
-    let openings: Option<Vec<_>> =
-        commitments.iter().zip(responses.iter()).zip(challenges).map(read).collect();
-    let openings = openings.filter(|openings| openings.len() == ROUNDS);
+    let read = |(round, e): (usize, bool)| {
+        let ((encrypted, mask), (sum, r)) = (commitments.get(round)?, responses.get(round)?);
+        let (encrypted, sum) =
+            (key.read_ciphertext(encrypted)?, decode_integer(sum, mask_bits::<C>() + 1)?);
+        let due = mask.point() + if e { point.point() } else { C::Point::identity() };
+        let encrypted = if e { key.add(&encrypted, ciphertext) } else { encrypted };
+        (to_scalar::<C>(&sum).public() == due).then_some([encrypted, sum, key.read_residue(r)?])
+    };
+    let openings: Option<Vec<_>> = challenges.into_iter().enumerate().map(read).collect();
     let holds = openings.is_some_and(|openings| all_open(key, &openings, &mut channel.rng()));
     holds.then_some(()).ok_or(Error::fault(peer, "it did not prove that it encrypted its share"))
 }

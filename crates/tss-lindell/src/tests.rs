@@ -1,6 +1,6 @@
 //! Paillier by its definition, and a cheat at each check. The modulus is short here, and so the curve.
 
-use rug::{Integer, ops::Pow};
+use rug::{Integer, integer::IsPrime, ops::Pow};
 use tss_cl::{SecretInteger, curve_order, encode_integer};
 use tss_core::{
     Bytes, Error, Parties, Party, PartyId, Result, Session, SessionId, Transcript, seeded_rng,
@@ -84,22 +84,18 @@ fn the_short_cuts_agree_with_the_definition() {
 fn each_bad_modulus_is_refused() {
     let half = MODULUS_BITS / 2;
     let [p, q] = [13, 14].map(|leading| prime_above(half, leading));
-    // Its prime factors are small, but it is prime to its totient.
-    let smooth = prime_above(16, 14) * prime_above(MODULUS_BITS - 16, 14);
+    let small_factor = prime_above(16, 14) * prime_above(MODULUS_BITS - 16, 14);
     let dividing = {
         let p = prime_above(half - 16, 14);
         let start = (Integer::from(14) << (half + 12)) / &p / 2;
         let mut candidates = (0u32..).map(|step| Integer::from(&start + step) * 2u32 * &p + 1u32);
-        candidates
-            .find(|q| q.clone().next_prime() > *q && (q.clone() - 1u32).next_prime() == *q)
-            .unwrap()
-            * p
+        candidates.find(|q| q.is_probably_prime(24) != IsPrime::No).unwrap() * p
     };
     for (n, reason) in [
         (p.clone() * prime_above(half - 1, 14), "its modulus is even or of the wrong length"),
         (p.clone() * (q + 1u32), "its modulus is even or of the wrong length"),
         (prime_above(MODULUS_BITS, 14), "its modulus is prime"),
-        (smooth, "its modulus has a small factor"),
+        (small_factor, "its modulus has a small factor"),
         (p.pow(2u32), "it did not prove that its modulus is prime to its totient"),
         (dividing, "it did not prove that its modulus is prime to its totient"),
     ] {
@@ -113,17 +109,33 @@ fn each_bad_modulus_is_refused() {
 }
 
 #[test]
-fn a_prime_or_smooth_modulus_is_refused_though_it_has_its_roots() {
-    let prime = prime_above(MODULUS_BITS, 14);
-    let [small, large] = [16, MODULUS_BITS - 16].map(|bits| prime_above(bits, 14));
-    let smooth = (small.clone() * &large, (small - 1u32) * (large - 1u32));
-    for (n, totient) in [(prime.clone(), prime - 1u32), smooth] {
+fn a_prime_or_smooth_modulus_is_refused_though_it_has_its_nth_roots() {
+    // They are 3 mod 4 and of one length, so none divides another's order.
+    let many = (0..)
+        .map(|step| Integer::from(u32::MAX - 4 * step))
+        .filter(|n| n.is_probably_prime(24) != IsPrime::No);
+    for (primes, reason) in [
+        (vec![prime_above(MODULUS_BITS, 14)], "its modulus is prime"),
+        (
+            [16, MODULUS_BITS - 16].map(|bits| prime_above(bits, 14)).into(),
+            "its modulus has a small factor",
+        ),
+        (
+            many.take(MODULUS_BITS as usize / 32).collect(),
+            "it did not prove that its modulus has two factors",
+        ),
+    ] {
+        let (n, totient): (Integer, Integer) =
+            (primes.iter().product(), primes.iter().map(|p| p.clone() - 1u32).product());
         let (key, exponent) = (PublicKey::new(n.clone()), n.clone().invert(&totient).unwrap());
-        let residues = modulus::challenges(Transcript::new("test"), &key);
-        let roots =
-            residues.map(|residue| encode_integer(&power(&residue, &exponent, &n), MODULUS_BITS));
-        assert!(modulus::verify(Transcript::new("test"), &key.to_bytes(), &roots).is_err());
+        let root = |residue: &Integer| encode_integer(&power(residue, &exponent, &n), MODULUS_BITS);
+        let roots = modulus::challenges(Transcript::new("test"), &key)
+            .map(|all| all.iter().map(root).collect());
+        assert_eq!(modulus::verify(Transcript::new("test"), &key.to_bytes(), &roots), Err(reason));
     }
+    let too_few =
+        refusal("encrypted share", |sent: &mut EncryptedShare| sent.roots[1].0.truncate(127));
+    assert_eq!(too_few, "it did not prove that its modulus has two factors");
 }
 
 #[test]

@@ -107,8 +107,10 @@ impl Receiver {
     }
 
     /// The first half of [`Receiver::choose`], where the challenge is a coin that is tossed after the
-    /// corrections have arrived. With clones of one `rng`, several senders get the same padding, and
-    /// can compare [`Check::choices`].
+    /// corrections have arrived.
+    ///
+    /// `rng` draws the padding that hides the choices. Two extensions may share it, so that their
+    /// senders can compare [`Check::choices`], **only if they also share the challenge**.
     pub fn extend(
         &self,
         transcript: &Transcript,

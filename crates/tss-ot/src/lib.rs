@@ -1,4 +1,5 @@
-//! Oblivious transfer that is secure against a cheating peer, at 128 bits.
+//! Oblivious transfer that is secure against a cheating peer, at 128 bits. The check on a batch of n
+//! OTs misses a cheat with a chance of n/2¹³⁵ for each challenge.
 //!
 //! 128 [base OTs](BaseOt) give one party a [`Receiver`] and the other a [`Sender`] with a secret Δ.
 //! Roy's SoftSpokenOT (ePrint 2022/192) then makes any number of correlated OTs from them, for four

@@ -75,11 +75,8 @@ impl<B: BaseOt> Links<B> {
         peer: PartyId,
         start: impl Fn(&Pairing) -> Result<T>,
     ) -> Result<(Pairing, T)> {
-        let Slot { link: known, is_retired } = self.slots().entry(peer).or_default().clone();
-        let pool = Transcript::new("OT set-up").field("peer", &(scope, peer)).digest();
-        let standing = Standing { peer, pool, is_retired };
-        standing.require_whole()?;
-        channel.persist(Effect::Spend { pool, items: 0..0 }).await;
+        channel.persist(self.admit(scope, peer)?).await;
+        let (known, standing) = self.slot(scope, peer);
 
         let begin = |link: Arc<Link>| {
             let channel = channel.child_named("link", &link.id.0);
@@ -106,6 +103,18 @@ impl<B: BaseOt> Links<B> {
             }
         }
         begin(link)
+    }
+
+    /// Fails if `peer` is retired in memory. The store refuses the effect if it is retired there.
+    pub fn admit(&self, scope: Digest, peer: PartyId) -> Result<Effect> {
+        let (_, standing) = self.slot(scope, peer);
+        standing.require_whole().map(|()| Effect::Spend { pool: standing.pool, items: 0..0 })
+    }
+
+    fn slot(&self, scope: Digest, peer: PartyId) -> (Option<Arc<Link>>, Standing) {
+        let Slot { link, is_retired } = self.slots().entry(peer).or_default().clone();
+        let pool = Transcript::new("OT set-up").field("peer", &(scope, peer)).digest();
+        (link, Standing { peer, pool, is_retired })
     }
 
     fn slots(&self) -> MutexGuard<'_, ByParty<Slot>> {
@@ -140,9 +149,8 @@ impl Standing {
             Refusal::Malformed => Error::fault(self.peer, "it sent a malformed message"),
             Refusal::Retired => Error::Retired,
             Refusal::Cheat => {
-                if !self.is_retired.swap(true, Ordering::SeqCst) {
-                    channel.persist(Effect::Retire { pool: self.pool }).await;
-                }
+                self.is_retired.store(true, Ordering::SeqCst);
+                channel.persist(Effect::Retire { pool: self.pool }).await;
                 Error::fault(self.peer, reason)
             }
         }

@@ -1,7 +1,8 @@
 //! The vectors in `testvectors/`. With `TSS_WRITE_VECTORS` set, this writes the transcripts anew.
 
-use std::{env, fmt::Write, fs, path::PathBuf};
+use std::{env, fmt::Write, fs, path::PathBuf, process::Command};
 
+use aws_lc_rs::signature as aws;
 use sha3::{Digest, Sha3_256};
 use tss::{
     Committee, Parties, PartyId, StoredShare,
@@ -13,6 +14,7 @@ use tss::{
 };
 
 const SEED: u64 = 1;
+const MESSAGE: &[u8] = b"test vector";
 
 fn path(name: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../testvectors").join(name)
@@ -44,7 +46,7 @@ fn transcript(scheme: &dyn Scheme) -> String {
         }
     };
     run(&mut cluster, Job::Keygen(committee.clone()));
-    let message = cluster.public_key().message(b"", b"test vector").unwrap();
+    let message = cluster.public_key().message(b"", MESSAGE).unwrap();
     for (operation, job) in [
         (Operation::Refresh, Job::Refresh),
         (
@@ -133,17 +135,69 @@ fn curve_shares_of_format_1_open_and_sign() {
 
 /// And these.
 #[test]
-fn tecla_shares_of_format_1_open_and_sign() {
-    let read = |name| fs::read(path(&format!("stored/tecla-v1/{name}.bin"))).unwrap();
-    let shares = ["share-1", "share-2"].map(|name| {
-        let share = tecla::Share::<Secp256k1>::from_bytes(&read(name)).unwrap();
-        assert_eq!(share.package().setup(), tecla::Setup::from_bytes(&read("set-up")).unwrap());
-        assert_eq!(*share.to_bytes(), read(name));
-        (share.id(), share.to_stored())
-    });
-    let (scheme, pair) = (tss::find_scheme("tecla-secp256k1").unwrap(), Parties::first(2).unwrap());
-    let mut cluster = Cluster::new(scheme, &pair, SEED).unwrap().restarted(&shares.into()).unwrap();
-    let key = scheme.public_key(&read("public")).unwrap();
-    let message = key.message(b"", b"years later").unwrap();
-    assert!(key.verify(&message, &cluster.sign(&pair, &message).unwrap()));
+fn two_party_shares_of_format_1_open_and_sign() {
+    for family in ["tecla", "dkls18", "lindell17"] {
+        let read = |name: &str| fs::read(path(&format!("stored/{family}-v1/{name}.bin"))).unwrap();
+        let (scheme, pair) =
+            (tss::find_scheme(&format!("{family}-secp256k1")).unwrap(), Parties::first(2).unwrap());
+        let (key, sharing) = (tss::Digest([0; 32]), tss::Digest([0; 32]));
+        let share = |id| {
+            (id, StoredShare { key, epoch: 1, sharing, bytes: read(&format!("share-{id}")).into() })
+        };
+        let mut cluster = Cluster::new(scheme, &pair, SEED)
+            .unwrap()
+            .restarted(&pair.iter().map(share).collect())
+            .unwrap();
+        let key = scheme.public_key(&read("public")).unwrap();
+        let message = key.message(b"", b"years later").unwrap();
+        assert!(key.verify(&message, &cluster.sign(&pair, &message).unwrap()));
+    }
+    let setup = fs::read(path("stored/tecla-v1/set-up.bin")).unwrap();
+    assert_eq!(tecla::Setup::<Secp256k1>::from_bytes(&setup).unwrap().to_bytes(), setup);
+}
+
+/// The first test shows that the schemes still make these signatures.
+#[test]
+fn other_libraries_accept_each_recorded_ecdsa_signature() {
+    let ecdsa = tss::SCHEMES
+        .iter()
+        .filter(|s| !["ml-dsa", "frost"].iter().any(|other| s.name().starts_with(other)));
+    assert_eq!(ecdsa.clone().count(), 20);
+    for scheme in ecdsa {
+        let text = fs::read_to_string(path(&format!("transcripts/{}.tsv", scheme.name()))).unwrap();
+        let last = |field| {
+            hex::decode(text.lines().find_map(|line| line.strip_prefix(field)).unwrap()).unwrap()
+        };
+        let (key, signature) = (last("public key\t"), last("signature\t"));
+        let (hash, algorithm) = match scheme.name().split_once('-').unwrap().1 {
+            "p224" => ("-sha224", None),
+            "p256" => ("-sha256", Some(&aws::ECDSA_P256_SHA256_ASN1)),
+            "p384" => ("-sha384", Some(&aws::ECDSA_P384_SHA384_ASN1)),
+            "p521" => ("-sha512", Some(&aws::ECDSA_P521_SHA512_ASN1)),
+            _ => ("-sha256", Some(&aws::ECDSA_P256K1_SHA256_ASN1)),
+        };
+        if let Some(algorithm) = algorithm {
+            aws::UnparsedPublicKey::new(algorithm, &key).verify(MESSAGE, &signature).unwrap();
+        }
+        if scheme.name().ends_with("secp256k1") {
+            // It refuses a high s.
+            let digest = secp256k1::Message::from_digest(sha2::Sha256::digest(MESSAGE).into());
+            let signature = secp256k1::ecdsa::Signature::from_der(&signature).unwrap();
+            secp256k1::Secp256k1::new()
+                .verify_ecdsa(digest, &signature, &secp256k1::PublicKey::from_slice(&key).unwrap())
+                .unwrap();
+        }
+
+        let (directory, pem) =
+            (tempfile::tempdir().unwrap(), scheme.public_key(&key).unwrap().to_pem().unwrap());
+        for (name, bytes) in
+            [("key", pem.as_bytes()), ("signature", &signature), ("message", MESSAGE)]
+        {
+            fs::write(directory.path().join(name), bytes).unwrap();
+        }
+        let arguments = ["dgst", hash, "-verify", "key", "-signature", "signature", "message"];
+        let output =
+            Command::new("openssl").args(arguments).current_dir(&directory).output().unwrap();
+        assert_eq!(output.stdout, b"Verified OK\n", "{}", scheme.name());
+    }
 }

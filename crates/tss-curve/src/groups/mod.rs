@@ -2,6 +2,7 @@
 
 mod ed25519_subgroup;
 mod edwards;
+mod jacobian;
 mod weierstrass;
 mod windows;
 

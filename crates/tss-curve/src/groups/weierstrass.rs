@@ -10,7 +10,7 @@ use elliptic_curve::{
 use group::{Curve as _, CurveAffine, Group, GroupEncoding};
 use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier};
 
-use super::{Curve, Encoding, windows::BaseTable};
+use super::{Curve, Encoding, jacobian, windows::BaseTable};
 use crate::DecodeError;
 
 /// What differs between the short Weierstrass curves.
@@ -19,10 +19,12 @@ pub trait Weierstrass: CurveArithmetic {
     const OID: &'static ObjectIdentifier;
 
     fn table() -> &'static BaseTable<ProjectivePoint<Self>>;
+
+    fn sum(terms: &[(ProjectivePoint<Self>, Self::Scalar)]) -> ProjectivePoint<Self>;
 }
 
 macro_rules! weierstrass {
-    ($($curve:ty, $name:literal, $oid:literal;)*) => {$(
+    ($($curve:ty, $name:literal, $oid:literal, $sum:expr;)*) => {$(
         impl Weierstrass for $curve {
             const NAME: &'static str = $name;
             const OID: &'static ObjectIdentifier = &ObjectIdentifier::new_unwrap($oid);
@@ -32,16 +34,20 @@ macro_rules! weierstrass {
                     LazyLock::new(BaseTable::new);
                 &TABLE
             }
+
+            fn sum(terms: &[(ProjectivePoint<Self>, Self::Scalar)]) -> ProjectivePoint<Self> {
+                $sum(terms)
+            }
         }
     )*};
 }
 
 weierstrass! {
-    k256::Secp256k1, "secp256k1", "1.3.132.0.10";
-    p224::NistP224, "P-224", "1.3.132.0.33";
-    p256::NistP256, "P-256", "1.2.840.10045.3.1.7";
-    p384::NistP384, "P-384", "1.3.132.0.34";
-    p521::NistP521, "P-521", "1.3.132.0.35";
+    k256::Secp256k1, "secp256k1", "1.3.132.0.10", LinearCombination::lincomb_vartime;
+    p224::NistP224, "P-224", "1.3.132.0.33", jacobian::vartime_sum::<Self>;
+    p256::NistP256, "P-256", "1.2.840.10045.3.1.7", jacobian::vartime_sum::<Self>;
+    p384::NistP384, "P-384", "1.3.132.0.34", jacobian::vartime_sum::<Self>;
+    p521::NistP521, "P-521", "1.3.132.0.35", jacobian::vartime_sum::<Self>;
 }
 
 const EC_PUBLIC_KEY: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.2.1");
@@ -66,7 +72,7 @@ where
     }
 
     fn vartime_sum(terms: &[(Self::Point, <C as Curve>::Scalar)]) -> Self::Point {
-        Self::Point::lincomb_vartime(terms)
+        C::sum(terms)
     }
 
     fn vartime_invert(scalar: &<C as Curve>::Scalar) -> Option<<C as Curve>::Scalar> {

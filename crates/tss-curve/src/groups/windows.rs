@@ -1,6 +1,9 @@
 //! Multiplication by signed windows, for the groups whose crates have no tables or sums.
 
-use std::iter;
+use std::{
+    iter,
+    ops::{Add, Neg},
+};
 
 use group::{Group, ff::PrimeField};
 use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
@@ -30,11 +33,6 @@ fn digits<C: Curve>(scalar: &C::Scalar) -> Zeroizing<Vec<i8>> {
     Zeroizing::new((0..window_count::<C::Scalar>()).map(digit).collect())
 }
 
-/// 1·`point` to 16·`point`.
-fn multiples<G: Group>(point: G) -> impl Iterator<Item = G> {
-    iter::successors(Some(point), move |multiple| Some(*multiple + point)).take(MULTIPLES)
-}
-
 /// The multiples of the generator for every window, so that a product needs no doubling.
 pub struct BaseTable<G: group::Curve>(Vec<G::Affine>);
 
@@ -42,7 +40,9 @@ impl<G: group::Curve<Affine: ConditionallySelectable + Default>> BaseTable<G> {
     pub(super) fn new() -> Self {
         let (mut points, mut base) = (Vec::new(), G::generator());
         for _ in 0..window_count::<G::Scalar>() {
-            points.extend(multiples(base));
+            points.extend(
+                iter::successors(Some(base), |multiple| Some(*multiple + base)).take(MULTIPLES),
+            );
             base = points[points.len() - 1].double();
         }
         let mut table = vec![G::Affine::default(); points.len()];
@@ -67,18 +67,33 @@ impl<G: group::Curve<Affine: ConditionallySelectable + Default>> BaseTable<G> {
     }
 }
 
-/// Straus's method: all terms share one chain of doublings.
 pub(super) fn vartime_sum<C: Curve>(terms: &[(C::Point, C::Scalar)]) -> C::Point {
-    let terms: Vec<_> = terms
-        .iter()
-        .map(|(point, scalar)| (Vec::from_iter(multiples(*point)), digits::<C>(scalar)))
-        .collect();
-    (0..window_count::<C::Scalar>()).rev().fold(C::Point::identity(), |sum, window| {
-        let shifted = (0..WIDTH).fold(sum, |sum, _| sum.double());
+    straus::<C, _>(terms.iter().map(|(point, scalar)| (*point, scalar)), Group::identity(), |sum| {
+        sum.double()
+    })
+}
+
+/// Straus's method: all terms share one chain of doublings.
+pub(super) fn straus<'a, C: Curve, P: Copy + Add<Output = P> + Neg<Output = P>>(
+    terms: impl Iterator<Item = (P, &'a C::Scalar)>,
+    identity: P,
+    double: impl Fn(P) -> P,
+) -> P {
+    let multiples = |point: P| {
+        let mut all = vec![point];
+        (2..=MULTIPLES).for_each(|k| {
+            all.push(if k % 2 == 0 { double(all[k / 2 - 1]) } else { all[k - 2] + point })
+        });
+        all
+    };
+    let terms =
+        Vec::from_iter(terms.map(|(point, scalar)| (multiples(point), digits::<C>(scalar))));
+    (0..window_count::<C::Scalar>()).rev().fold(identity, |sum, window| {
+        let shifted = (0..WIDTH).fold(sum, |sum, _| double(sum));
         terms.iter().fold(shifted, |sum, (multiples, digits)| match digits[window] {
             0 => sum,
             digit @ 1.. => sum + multiples[digit as usize - 1],
-            digit => sum - multiples[-digit as usize - 1],
+            digit => sum + -multiples[-digit as usize - 1],
         })
     })
 }

@@ -3,22 +3,24 @@
 //! It has the corrections of 2026: more OTs than the paper's, a check that hashes the OTs' messages,
 //! and Segev's checks of the output (ePrint 2026/654, 2026/976 and 2026/929).
 //!
-//! Make, split, refresh, reshare and repair keys with [`tss_curve`], and give each new share to a new
-//! [`Signer`].
+//! Make, split and repair keys with [`tss_curve`], and give each share to one [`Signer`].
 
 mod presignature;
 mod rounds;
 mod scheme;
 mod stock;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicBool, Ordering},
+};
 
 use futures_util::future::try_join_all;
 pub use presignature::{PartialSignature, Presignature, combine};
 pub(crate) use rounds::Batch;
 pub use rounds::{Round1, Round2};
 pub use scheme::Dkls23;
-use tss_core::{Channel, Parties, Party, Result, Session};
+use tss_core::{Channel, Error, Parties, Party, Result, Session, scheme::Handover};
 use tss_curve::{PrimeField, Secp256k1, Share, bip32::Path};
 use tss_ecdsa::{Child, EcdsaCurve, Prehash, Signed, VerifyingKey};
 use tss_ot::{Links, Ristretto};
@@ -37,6 +39,7 @@ struct State<C: EcdsaCurve> {
     share: Share<C>,
     links: Links<Ristretto>,
     gadget: OnceLock<Vec<C::Scalar>>,
+    is_replaced: AtomicBool,
 }
 
 /// The OTs in one multiplication, for 80 bits of statistical security.
@@ -53,12 +56,12 @@ pub fn ot_count<C: EcdsaCurve>() -> usize {
 
 impl<C: EcdsaCurve> Signer<C> {
     /// The holder of `share`. It has no set-ups for oblivious transfer yet.
+    ///
+    /// A peer is retired for one share. So for a child key, call [`Signer::derive`] and not this.
     pub fn new(share: Share<C>) -> Self {
         let child = Child::root(*share.package().key());
-        Self {
-            state: Arc::new(State { share, links: Links::default(), gadget: OnceLock::new() }),
-            child,
-        }
+        let (links, gadget, is_replaced) = Default::default();
+        Self { state: Arc::new(State { share, links, gadget, is_replaced }), child }
     }
 
     /// The key that its signatures verify under.
@@ -99,6 +102,34 @@ impl<C: EcdsaCurve> Signer<C> {
         })
     }
 
+    /// As [`Share::refresh`]. The output has new set-ups, and admits retired peers again. This
+    /// signer, its clones and its presignatures then refuse work.
+    pub fn refresh(&self, session: Session) -> Result<Party<Self>> {
+        let old = self.clone();
+        Ok(self.share().refresh(session)?.map(move |share| old.step_down(Self::new(share))))
+    }
+
+    /// As [`Share::reshare`], and otherwise as [`Signer::refresh`].
+    pub fn reshare(&self, session: Session, handover: &Handover) -> Result<Party<Option<Self>>> {
+        let old = self.clone();
+        Ok(self
+            .share()
+            .reshare(session, handover)?
+            .map(move |share| old.step_down(share.map(Self::new))))
+    }
+
+    fn step_down<T>(&self, successor: T) -> T {
+        self.state.is_replaced.store(true, Ordering::SeqCst);
+        successor
+    }
+
+    fn require_current(&self) -> Result<()> {
+        match self.state.is_replaced.load(Ordering::SeqCst) {
+            true => Err(Error::misuse("a new epoch has replaced this share: use the new one")),
+            false => Ok(()),
+        }
+    }
+
     async fn sign_afresh(&self, channel: &Channel, digest: &Prehash<C>) -> Result<Signed<C>> {
         let own = self.multiply(channel, 1).await?.remove(0).partial(&self.child, digest);
         presignature::exchange(channel, self.key(), digest, own).await
@@ -118,6 +149,7 @@ impl<C: EcdsaCurve> Signer<C> {
     where
         F: Future<Output = Result<T>> + Send + 'static,
     {
+        self.require_current()?;
         self.share().package().committee().check_quorum(signers)?;
         session.start(name, self.share().id(), signers, |channel| protocol(self.clone(), channel))
     }

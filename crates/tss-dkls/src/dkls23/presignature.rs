@@ -143,6 +143,11 @@ impl<C: EcdsaCurve> Presignature<C> {
         store: &impl Durable,
         message: &Hashed<C>,
     ) -> Result<PartialSignature<C>> {
+        let (share, links) = (self.signer.share(), &self.signer.state.links);
+        self.signer.require_current()?;
+        for peer in &self.signers.without(share.id()) {
+            store.apply(links.admit(share.package().digest(), peer)?).await?;
+        }
         self.ticket.spend(store).await?;
         Ok(self.multiplied.partial(&self.signer.child, message))
     }

@@ -78,7 +78,11 @@ struct Holder<C: EcdsaCurve> {
 
 impl<C: EcdsaCurve> Holder<C> {
     fn boxed(share: Share<C>) -> Box<dyn Key> {
-        Box::new(Self { signer: Signer::new(share), stock: Stock::new().into() })
+        Self::of(Signer::new(share))
+    }
+
+    fn of(signer: Signer<C>) -> Box<dyn Key> {
+        Box::new(Self { signer, stock: Stock::new().into() })
     }
 }
 
@@ -125,7 +129,7 @@ impl<C: EcdsaCurve> Key for Holder<C> {
     }
 
     fn refresh(&self, session: Session) -> Result<KeyParty> {
-        Ok(self.signer.share().refresh(session)?.map(Self::boxed))
+        Ok(self.signer.refresh(session)?.map(Self::of))
     }
 
     fn reshare(
@@ -134,7 +138,7 @@ impl<C: EcdsaCurve> Key for Holder<C> {
         _: &Roster,
         handover: &Handover,
     ) -> Result<Party<Option<Box<dyn Key>>>> {
-        Ok(self.signer.share().reshare(session, handover)?.map(|share| share.map(Self::boxed)))
+        Ok(self.signer.reshare(session, handover)?.map(|signer| signer.map(Self::of)))
     }
 
     fn repair(&self, session: Session, from: &Parties, lost: PartyId) -> Result<Party<()>> {

@@ -76,8 +76,8 @@ impl<S: Homomorphic> Signer<S> {
         let (signer, session) = (self.clone(), bind_count(self.bind(session), count)?);
         session.start("presign", self.share.id(), self.share.pair(), |channel| async move {
             for done in (0..count).step_by(MAX_POINTS) {
-                let _turn = signer.share.working_turn(&channel).await?;
                 let batch = channel.child("batch", done as u64);
+                let _turn = signer.share.working_turn(&batch).await?;
                 keep(&mut stock, signer.presign_batch(&batch, MAX_POINTS.min(count - done)).await?);
             }
             Ok(stock)

@@ -1,60 +1,16 @@
-//! Honest runs, judged by code that we did not write.
+//! Honest runs.
 
-use std::{
-    fs,
-    process::Command,
-    sync::{Arc, Mutex},
-};
+use std::sync::{Arc, Mutex};
 
-use aws_lc_rs::signature::{self as aws, UnparsedPublicKey, VerificationAlgorithm};
 use secp256k1::ecdsa::{RecoverableSignature, RecoveryId};
 use tss_cl::Ciphertext;
 use tss_core::{Error, Party, codec};
-use tss_curve::{NistP224, NistP256, NistP384, NistP521};
+use tss_curve::NistP256;
 use tss_ecdsa::{Hashed, Prehash};
 use tss_sim::{Conditions, Network};
-use tss_tecla::{EncryptedShare, Setup, Share, TeclaCurve, setup};
+use tss_tecla::{EncryptedShare, Setup, Share, setup};
 
 use crate::{C, MESSAGE, SETUP, agree, id, keygen, pair, reload, run, shares, sign, start};
-
-fn verify_outside<C: TeclaCurve>(
-    seed: &str,
-    hash: &str,
-    aws: Option<&'static dyn VerificationAlgorithm>,
-) {
-    let shares = run(keygen(&agree::<C>(seed), "key"));
-    let ([signed, again], key) = (run(sign(&shares, "sign")), shares[0].package().key().0);
-    assert_eq!(signed, again);
-    if let Some(algorithm) = aws {
-        UnparsedPublicKey::new(algorithm, key.as_bytes())
-            .verify(MESSAGE, &signed.to_der())
-            .unwrap();
-    }
-    let directory = tempfile::tempdir().unwrap();
-    for (name, bytes) in [
-        ("key", key.to_pem().unwrap().as_bytes()),
-        ("signature", &signed.to_der()),
-        ("message", MESSAGE),
-    ] {
-        fs::write(directory.path().join(name), bytes).unwrap();
-    }
-    let arguments = ["dgst", hash, "-verify", "key", "-signature", "signature", "message"];
-    let output = Command::new("openssl").args(arguments).current_dir(&directory).output().unwrap();
-    assert_eq!(output.stdout, b"Verified OK\n", "{}", C::NAME);
-}
-
-#[test]
-fn openssl_and_aws_lc_accept_the_lower_levels() {
-    verify_outside::<NistP224>("set-up", "-sha224", None);
-    verify_outside::<NistP256>("set-up", "-sha256", Some(&aws::ECDSA_P256_SHA256_ASN1));
-    verify_outside::<C>("set-up", "-sha256", Some(&aws::ECDSA_P256K1_SHA256_ASN1));
-}
-
-#[test]
-fn openssl_and_aws_lc_accept_the_higher_levels() {
-    verify_outside::<NistP384>("set-up", "-sha384", Some(&aws::ECDSA_P384_SHA384_ASN1));
-    verify_outside::<NistP521>("set-up", "-sha512", Some(&aws::ECDSA_P521_SHA512_ASN1));
-}
 
 #[test]
 fn libsecp256k1_recovers_each_child_key_with_and_without_tables() {

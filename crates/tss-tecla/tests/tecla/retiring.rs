@@ -9,7 +9,9 @@ use std::{
 };
 
 use tss_cl::Form;
-use tss_core::{Bytes, Claim, Error, Party, Result, Session, SessionId, StateMachine, Step, seeded_rng};
+use tss_core::{
+    Bytes, Claim, Error, Party, Result, Session, SessionId, StateMachine, Step, seeded_rng,
+};
 use tss_ecdsa::{Hashed, Signed};
 use tss_sim::{Conditions, Network, Packet};
 use tss_tecla::Share;

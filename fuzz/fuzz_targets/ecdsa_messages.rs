@@ -1,7 +1,11 @@
-//! TECLA's messages and stored values. The first byte picks the curve.
+//! The messages and stored values of every ECDSA scheme. The first byte picks the curve.
 #![no_main]
 
-use tss::{curve::*, tecla::parsers};
+use tss::{codec::Parser, curve::*, dkls, lindell, tecla};
+
+fn parsers<C: tecla::TeclaCurve>() -> Vec<Parser> {
+    [tecla::parsers::<C>(), dkls::parsers::<C>(), lindell::parsers::<C>()].concat()
+}
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let curves = [
