@@ -8,9 +8,8 @@ use std::array;
 use serde::{Deserialize, Serialize};
 use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
 use tss_core::{Bytes, Digest, Rng, Seed, Transcript};
-use tss_curve::{
-    Curve, Field, PrimeField, PublicScalar, Secret, hash_to_scalar, reduce_little_endian,
-};
+use tss_curve::{Field, PrimeField, PublicScalar, Secret, hash_to_scalar};
+use tss_ecdsa::EcdsaCurve;
 use tss_ot::{Extension, Pads, Pairing, Refusal, Rows};
 use zeroize::Zeroizing;
 
@@ -20,7 +19,7 @@ pub(crate) const BAD_PRODUCT: &str = "its multiplication is inconsistent";
 /// Alice's message.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound = "")]
-pub struct Product<C: Curve> {
+pub struct Product<C: EcdsaCurve> {
     /// Keeps the pads fresh even if a session id is used again.
     pub nonce: Digest,
     /// For each OT and column, her input plus the difference of the two pads.
@@ -39,13 +38,16 @@ pub(crate) struct Bob {
 }
 
 /// Public uniform scalars.
-pub(crate) fn gadget<C: Curve>(scope: Digest, count: usize) -> impl Iterator<Item = C::Scalar> {
+pub(crate) fn gadget<C: EcdsaCurve>(
+    scope: Digest,
+    count: usize,
+) -> impl Iterator<Item = C::Scalar> {
     let mut rng = Transcript::new("gadget").field("scope", &scope).rng();
     (0..count).map(move |_| *Secret::<C>::random(&mut rng).expose())
 }
 
 /// Σ gⱼ·βⱼ.
-pub(crate) fn decode<C: Curve>(gadget: &[C::Scalar], choices: &[u8]) -> Secret<C> {
+pub(crate) fn decode<C: EcdsaCurve>(gadget: &[C::Scalar], choices: &[u8]) -> Secret<C> {
     Secret::new(gadget.iter().enumerate().map(|(j, g)| times_bit(g, choices, j)).sum())
 }
 
@@ -63,12 +65,12 @@ impl Bob {
         (extension, bob)
     }
 
-    pub(crate) fn scalar<C: Curve>(&self, gadget: &[C::Scalar]) -> Secret<C> {
+    pub(crate) fn scalar<C: EcdsaCurve>(&self, gadget: &[C::Scalar]) -> Secret<C> {
         decode(gadget, &self.choices)
     }
 
     /// His shares, if Alice used the same inputs in every OT.
-    pub(crate) fn finish<C: Curve, const L: usize>(
+    pub(crate) fn finish<C: EcdsaCurve, const L: usize>(
         &self,
         gadget: &[C::Scalar],
         product: &Product<C>,
@@ -94,7 +96,7 @@ impl Bob {
 }
 
 /// Alice's whole part: her message, and her shares.
-pub(crate) fn alice<C: Curve, const L: usize>(
+pub(crate) fn alice<C: EcdsaCurve, const L: usize>(
     pairing: &Pairing,
     index: usize,
     gadget: &[C::Scalar],
@@ -123,23 +125,23 @@ pub(crate) fn alice<C: Curve, const L: usize>(
 }
 
 /// All columns of a row come from one OT, or Bob could choose for each.
-fn expand<C: Curve>(
+fn expand<C: EcdsaCurve>(
     pads: &Pads,
     rows: impl ExactSizeIterator<Item = u128>,
     width: usize,
 ) -> Zeroizing<Vec<C::Scalar>> {
-    let uniform = PublicScalar::<C>::size() + 16;
+    let uniform = C::UNIFORM_BYTES;
     let (mut table, mut pad) =
         (Zeroizing::new(Vec::with_capacity(rows.len() * width)), Bytes::zeroed(width * uniform));
     for (j, row) in rows.enumerate() {
         pads.fill(j, row, &mut pad);
-        table.extend(pad.chunks(uniform).map(reduce_little_endian::<C>));
+        table.extend(pad.chunks(uniform).map(C::from_uniform));
     }
     table
 }
 
 /// θ hashes the OTs as well as all the rows. Otherwise Alice could pick her pads after it.
-fn challenge<C: Curve, const L: usize>(pads: &Pads, masked: &[u8]) -> [C::Scalar; L] {
+fn challenge<C: EcdsaCurve, const L: usize>(pads: &Pads, masked: &[u8]) -> [C::Scalar; L] {
     let transcript =
         Transcript::new("multiplication").field("OTs", &pads.id()).bulk("rows", masked);
     array::from_fn(|column| {
@@ -151,18 +153,21 @@ fn combine<F: Field>(theta: &[F], row: &[F]) -> F {
     theta.iter().zip(row).fold(row[theta.len()], |sum, (theta, entry)| sum + *theta * entry)
 }
 
-fn weigh<C: Curve, const L: usize>(gadget: &[C::Scalar], table: &[C::Scalar]) -> [Secret<C>; L] {
+fn weigh<C: EcdsaCurve, const L: usize>(
+    gadget: &[C::Scalar],
+    table: &[C::Scalar],
+) -> [Secret<C>; L] {
     array::from_fn(|column| {
         Secret::new(gadget.iter().zip(table.chunks(L + 1)).map(|(g, row)| *g * row[column]).sum())
     })
 }
 
-fn hash<C: Curve>(pads: &Pads, scalars: impl ExactSizeIterator<Item = C::Scalar>) -> Digest {
+fn hash<C: EcdsaCurve>(pads: &Pads, scalars: impl ExactSizeIterator<Item = C::Scalar>) -> Digest {
     let bytes = encode::<C>(scalars.len(), scalars);
     Transcript::new("combined pads").field("OTs", &pads.id()).bulk("rows", &bytes).digest()
 }
 
-fn encode<C: Curve>(count: usize, scalars: impl Iterator<Item = C::Scalar>) -> Bytes {
+fn encode<C: EcdsaCurve>(count: usize, scalars: impl Iterator<Item = C::Scalar>) -> Bytes {
     let mut bytes = Vec::with_capacity(count * PublicScalar::<C>::size());
     scalars.for_each(|scalar| bytes.extend_from_slice(scalar.to_repr().as_ref()));
     bytes.into()

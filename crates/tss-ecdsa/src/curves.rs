@@ -1,8 +1,13 @@
 //! The five curves, each with its usual hash.
 
-use ecdsa::Signature;
+use ecdsa::{
+    Signature,
+    elliptic_curve::{FieldBytes, ops::Reduce},
+};
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
-use tss_curve::{Curve, NistP224, NistP256, NistP384, NistP521, Secp256k1};
+use tss_curve::{
+    Curve, NistP224, NistP256, NistP384, NistP521, PrimeField, Secp256k1, reduce_little_endian,
+};
 
 /// A curve on which ECDSA is defined.
 pub trait EcdsaCurve: Curve + ecdsa::EcdsaCurve {
@@ -12,6 +17,14 @@ pub trait EcdsaCurve: Curve + ecdsa::EcdsaCurve {
     /// Its place among the five, for [`scheme_name!`](crate::scheme_name).
     const INDEX: usize;
 
+    /// How many uniform bytes make a scalar that is within 2⁻¹²⁷ of uniform.
+    const UNIFORM_BYTES: usize = (Self::Scalar::NUM_BITS as usize + 128).div_ceil(8);
+
+    /// The scalar for [`UNIFORM_BYTES`](EcdsaCurve::UNIFORM_BYTES) bytes.
+    fn from_uniform(bytes: &[u8]) -> Self::Scalar {
+        reduce_little_endian::<Self>(bytes)
+    }
+
     /// The signature in DER.
     fn to_der(signature: &Signature<Self>) -> Vec<u8>;
 
@@ -20,11 +33,20 @@ pub trait EcdsaCurve: Curve + ecdsa::EcdsaCurve {
 }
 
 macro_rules! curves {
-    ($($index:literal, $curve:ty, $hash:ty;)*) => {$(
+    ($($index:literal, $curve:ty, $hash:ty $(, uniform from $bytes:literal)?;)*) => {$(
         impl EcdsaCurve for $curve {
             type Hash = $hash;
 
             const INDEX: usize = $index;
+
+            $(
+                const UNIFORM_BYTES: usize = $bytes;
+
+                #[inline]
+                fn from_uniform(bytes: &[u8]) -> Self::Scalar {
+                    Reduce::<FieldBytes<Self>>::reduce(&bytes.try_into().expect("the length is right"))
+                }
+            )?
 
             fn to_der(signature: &Signature<Self>) -> Vec<u8> {
                 signature.to_der().as_bytes().to_vec()
@@ -37,11 +59,12 @@ macro_rules! curves {
     )*};
 }
 
+// Two orders are so near a power of two that they need no spare bytes.
 curves! {
-    0, Secp256k1, Sha256;
+    0, Secp256k1, Sha256, uniform from 32;
     1, NistP224, Sha224;
     2, NistP256, Sha256;
-    3, NistP384, Sha384;
+    3, NistP384, Sha384, uniform from 48;
     4, NistP521, Sha512;
 }
 

@@ -17,8 +17,8 @@ use crate::{
 pub(crate) const COLUMNS: usize = 128;
 pub(crate) const DIGITS: usize = COLUMNS / DIGIT_BITS;
 
-/// Sixteen streams of this many bytes stay in the first cache.
-const TILE: usize = 1024;
+/// Sixteen streams of this many bytes stay in the first cache, and each is whole batches of AES.
+const TILE: usize = 960;
 
 /// Below this many bytes in a column, threads cost more than they save.
 const PARALLEL_BYTES: usize = 1024;

@@ -22,9 +22,8 @@ impl Pads {
 
     /// Fills `pad`, of any length, for OT number `index`.
     pub fn fill(&self, index: usize, row: u128, pad: &mut [u8]) {
-        let mut hasher = blake3::Hasher::new_keyed(&self.0.0);
-        hasher.update(&(index as u64).to_le_bytes()).update(&row.to_le_bytes());
-        hasher.finalize_xof().fill(pad);
+        let input = [(index as u128).to_le_bytes(), row.to_le_bytes()];
+        blake3::Hasher::new_keyed(&self.0.0).update(input.as_flattened()).finalize_xof().fill(pad);
     }
 }
 
