@@ -9,11 +9,11 @@ use criterion::{Criterion, Throughput};
 use futures_util::future::{join_all, try_join_all};
 use tokio::{net::TcpListener, runtime::Runtime};
 use tss::{
-    Committee, MemoryStore, Parties, PartyId, Session, SessionId,
+    Committee, MemoryStore, Parties, PartyId, Roster, Seat, Session, SessionId,
     scheme::{Operation, Scheme},
     sim::{Cluster, Job},
     system_rng,
-    transport::{Limits, Mesh},
+    transport::{Limits, Mesh, public_identity},
 };
 
 /// A simulated cluster supplies the keys and parties, and real meshes carry their messages.
@@ -30,10 +30,14 @@ impl Site {
             try_join_all(ids.iter().map(|_| TcpListener::bind("127.0.0.1:0"))).await.unwrap();
         let addresses =
             ids.iter().zip(listeners.iter().map(|l| l.local_addr().unwrap().to_string())).collect();
+        let identities =
+            ids.iter().map(|id| (id, public_identity(&cluster.seat(id).identity))).collect();
+        let roster = Arc::new(Roster { identities, helpers: cluster.helpers().clone() });
         let start = |(id, listener)| {
+            let seat = Seat { roster: roster.clone(), ..cluster.seat(id) };
             (
                 id,
-                Mesh::start(&cluster.seat(id), listener, &addresses, Limits::default()).unwrap(),
+                Mesh::start(&seat, listener, &addresses, Limits::default()).unwrap(),
                 Arc::default(),
             )
         };

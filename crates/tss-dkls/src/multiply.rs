@@ -82,8 +82,10 @@ impl Bob {
         let pads = Pads::new(&self.extension, &product.nonce);
         let mut table = expand::<C>(&pads, self.rows[..gadget.len()].iter().copied(), L + 1);
         for (at, (entry, masked)) in table.iter_mut().zip(product.masked.chunks(size)).enumerate() {
-            let masked = PublicScalar::<C>::from_bytes(masked).map_err(|_| Refusal::Malformed)?;
-            *entry += times_bit(&masked.0, &self.choices, at / (L + 1));
+            let mut repr = <C::Scalar as PrimeField>::Repr::default();
+            repr.as_mut().copy_from_slice(masked);
+            let masked = C::Scalar::from_repr_vartime(repr).ok_or(Refusal::Malformed)?;
+            *entry += times_bit(&masked, &self.choices, at / (L + 1));
         }
         let theta = challenge::<C, L>(&pads, &product.masked);
         let own =
@@ -135,7 +137,7 @@ fn expand<C: EcdsaCurve>(
         (Zeroizing::new(Vec::with_capacity(rows.len() * width)), Bytes::zeroed(width * uniform));
     for (j, row) in rows.enumerate() {
         pads.fill(j, row, &mut pad);
-        table.extend(pad.chunks(uniform).map(C::from_uniform));
+        pad.chunks_exact(uniform).for_each(|bytes| table.push(C::from_uniform(bytes)));
     }
     table
 }
@@ -168,9 +170,13 @@ fn hash<C: EcdsaCurve>(pads: &Pads, scalars: impl ExactSizeIterator<Item = C::Sc
 }
 
 fn encode<C: EcdsaCurve>(count: usize, scalars: impl Iterator<Item = C::Scalar>) -> Bytes {
-    let mut bytes = Vec::with_capacity(count * PublicScalar::<C>::size());
-    scalars.for_each(|scalar| bytes.extend_from_slice(scalar.to_repr().as_ref()));
-    bytes.into()
+    let size = PublicScalar::<C>::size();
+    let mut bytes = Bytes::zeroed(count * size);
+    bytes
+        .chunks_exact_mut(size)
+        .zip(scalars)
+        .for_each(|(to, scalar)| to.copy_from_slice(scalar.to_repr().as_ref()));
+    bytes
 }
 
 fn times_bit<F: Field + ConditionallySelectable>(scalar: &F, bits: &[u8], index: usize) -> F {

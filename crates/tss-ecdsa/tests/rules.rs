@@ -38,6 +38,29 @@ macro_rules! released {
 released!(secp256k1: Secp256k1, p224: NistP224, p256: NistP256, p384: NistP384, p521: NistP521);
 
 #[test]
+fn an_x_above_the_order_is_reduced_and_still_recovers() {
+    // The order is 1 more than the encoding of −1, and some x just above it is on the curve.
+    let minus_one = Secret::<Secp256k1>::new(-k256::Scalar::ONE).to_bytes();
+    let at = |offset: u8| [&[2], &minus_one[..31], &[minus_one[31] + 1 + offset]].concat();
+    let found = (1..9).find_map(|offset| Some((offset, Element::from_bytes(&at(offset)).ok()?)));
+    let (offset, point): (u8, Element<Secp256k1>) = found.unwrap();
+    let (nonce, digest, s) = (Nonce::new(point).unwrap(), Hashed::new(b"abc"), k256::Scalar::ONE);
+    assert_eq!(nonce.r(), u64::from(offset).into());
+
+    let key = (point.point() - Secret::<Secp256k1>::new(digest.scalar()).public())
+        * nonce.r().invert().unwrap();
+    let key = VerifyingKey(Element::new(key).unwrap());
+    let signed = key.release(&digest, &nonce, &s).unwrap();
+    key.verify_prehash(&digest, &signed.signature).unwrap();
+    let recovered = ecdsa::VerifyingKey::recover_from_prehash(
+        digest.as_ref(),
+        &signed.signature,
+        signed.recovery_id,
+    );
+    assert_eq!(recovered.unwrap().to_sec1_point(true).as_bytes(), key.0.as_bytes());
+}
+
+#[test]
 fn a_digest_passes_for_no_message() {
     let hashed = Hashed::<NistP256>::new(b"abc");
     assert!(hex::encode(&hashed).starts_with("ba7816bf8f01cfea"));

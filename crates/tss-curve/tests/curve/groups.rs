@@ -41,6 +41,10 @@ mod on {
             let expected = generator * (0..count).map(exponent).sum::<C::Scalar>();
             assert_eq!(C::vartime_multiscalar(&terms[..count]), expected, "{}", C::NAME);
         }
+        // The sum meets a point equal to itself, and its negation.
+        let [term, opposite] = [terms[20], (-terms[20].0, terms[20].1)];
+        assert_eq!(C::vartime_sum(&[term, term]), (term.0 * term.1).double());
+        assert_eq!(C::vartime_sum(&[term, opposite]), C::Point::identity());
         let (a, b) = (scalars[20], scalars[21]);
         assert_eq!(C::vartime_mul_base_add(&a, &b, &points[22]), points[20] + points[22] * b);
         assert_eq!(C::vartime_invert(&a).unwrap() * a, C::Scalar::ONE);
