@@ -150,8 +150,9 @@ fn sign_lindell() -> Times {
     let mut number = |bits: u32| {
         Integer::clone(&SecretInteger::random(bits, rng)) | (Integer::from(1) << (bits - 1)) | 1
     };
-    let powers: [[Integer; 3]; 4] = [[3072, 3072, 6144], [6144, 256, 6144], [6144, 1536, 3072], [6144, 1536, 3072]]
-        .map(|bits| bits.map(&mut number));
+    let powers: [[Integer; 3]; 4] =
+        [[3072, 3072, 6144], [6144, 256, 6144], [6144, 1536, 3072], [6144, 1536, 3072]]
+            .map(|bits| bits.map(&mut number));
     let bare = || {
         for [base, exponent, modulus] in &powers {
             black_box(Integer::from(base.secure_pow_mod_ref(exponent, modulus)));
