@@ -107,7 +107,7 @@ fn peer_signer(threshold: usize, count: usize) -> impl FnMut(&mut Stopwatch) {
             let third = Vec::from_iter(third);
             sessions
                 .into_iter()
-                .for_each(|session| drop(black_box(session.phase4(&third, true).unwrap())));
+                .for_each(|session| _ = black_box(session.phase4(&third, true).unwrap()));
         });
     }
 }
