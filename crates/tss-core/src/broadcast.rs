@@ -37,21 +37,35 @@ pub trait Broadcast: Sync {
     /// Tosses the channel's one coin. While one party is honest, nobody can predict it before that
     /// party has called this, or steer it other than by aborting.
     fn toss_coin(&self) -> impl Future<Output = Result<Digest>> + Send {
+        async move { Ok(self.commit_and_toss(()).await?.1) }
+    }
+
+    /// Says `statement` so that nobody hears another's before its own is fixed, and tosses the
+    /// channel's one coin, which nobody knows before all statements are fixed.
+    fn commit_and_toss<T: Serialize + DeserializeOwned + Send + Sync + 'static>(
+        &self,
+        mut statement: T,
+    ) -> impl Future<Output = Result<(ByParty<T>, Digest)>> + Send {
         async move {
             let channel = self.channel();
             // Binding the sender keeps the last speaker from mirroring another's commitment.
-            let commit = |party: PartyId, seed: &Seed| {
-                channel.transcript("coin commitment").field("seed", &(party, seed)).digest()
+            let commit = |party: PartyId, seed: &Seed, statement: &T| {
+                let hash = channel.transcript("coin commitment");
+                hash.field("seed", &(party, seed, statement)).digest()
             };
             let mut seed = Seed::random(&mut channel.rng());
-            let commitments =
-                self.broadcast("coin commitment", &commit(channel.me(), &seed)).await?;
+            let commitment = commit(channel.me(), &seed, &statement);
+            let commitments = self.broadcast("coin commitment", &commitment).await?;
             channel.fault_point("coin", &mut seed);
-            let seeds = self.broadcast("coin", &seed).await?;
+            channel.fault_point("committed", &mut statement);
+            let opened = self.broadcast("coin", &(seed, statement)).await?;
 
-            let liars = channel.parties().filter(|id| commit(id, &seeds[&id]) != commitments[&id]);
+            let is_false = |id| commit(id, &opened[&id].0, &opened[&id].1) != commitments[&id];
+            let liars = channel.parties().filter(is_false);
             Error::blame(liars, "its coin does not match its commitment")?;
-            Ok(channel.transcript("coin").field("seeds", &seeds).digest())
+            let (seeds, statements): (ByParty<_>, _) =
+                opened.into_iter().map(|(id, (seed, said))| ((id, seed), (id, said))).unzip();
+            Ok((statements, channel.transcript("coin").field("seeds", &seeds).digest()))
         }
     }
 }

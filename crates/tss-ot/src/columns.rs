@@ -9,16 +9,13 @@ use polyval::{Polyval, universal_hash::UniversalHash};
 use rayon::prelude::*;
 use tss_core::{Bytes, Digest};
 
-use crate::{
-    Block,
-    tree::{DIGIT_BITS, LEAVES, Leaves},
-};
+use crate::{Block, setup::cut, tree::Leaves};
 
 pub(crate) const COLUMNS: usize = 128;
-pub(crate) const DIGITS: usize = COLUMNS / DIGIT_BITS;
 
-/// Sixteen streams of this many bytes stay in the first cache, and each is whole batches of AES.
-const TILE: usize = 960;
+/// The streams of this many bytes that are summed at a time stay in the first cache, and each is
+/// whole batches of AES.
+const TILE: usize = 1920;
 
 /// Below this many bytes in a column, threads cost more than they save.
 const PARALLEL_BYTES: usize = 1024;
@@ -37,12 +34,15 @@ impl Columns {
             (0..height as u128 / 16).map(|i| aes::Block::from(start.wrapping_add(i).to_le_bytes()));
         let counters = Vec::from_iter(counters);
         let (mut bytes, mut sums) =
-            (Bytes::zeroed(COLUMNS * height), Bytes::zeroed(DIGITS * height));
-        let digits =
-            bytes.par_chunks_mut(DIGIT_BITS * height).zip(sums.par_chunks_mut(height)).zip(seeds);
-        digits.with_min_len(grain(height, DIGITS)).for_each(|((columns, sum), seeds)| {
-            expand_digit(seeds, &counters, columns, sum);
-        });
+            (Bytes::zeroed(COLUMNS * height), Bytes::zeroed(seeds.len() * height));
+        let mut rest = &mut *bytes;
+        let columns = cut(COLUMNS, seeds.len())
+            .map(|bits| rest.split_off_mut(..bits.len() * height).expect("the digits fill Δ"));
+        let digits = Vec::from_iter(columns).into_par_iter().zip(sums.par_chunks_mut(height));
+        digits
+            .zip(seeds)
+            .with_min_len(grain(height, seeds.len()))
+            .for_each(|((columns, sum), seeds)| expand_digit(seeds, &counters, columns, sum));
         (Self { bytes, height }, sums)
     }
 
@@ -73,24 +73,35 @@ pub(crate) fn grain(height: usize, count: usize) -> usize {
     if height < PARALLEL_BYTES { count } else { 1 }
 }
 
-fn expand_digit(seeds: &Leaves, counters: &[aes::Block], columns: &mut [u8], sum: &mut [u8]) {
-    let (ciphers, height) = (seeds.each_ref().map(|seed| Aes128Enc::new(seed.into())), sum.len());
-    let mut buffer = Bytes::zeroed(LEAVES * TILE.min(height));
-    for (start, counters) in (0..).step_by(TILE).zip(counters.chunks(TILE / 16)) {
-        let size = 16 * counters.len();
-        let streams = &mut buffer[..LEAVES * size];
-        for (cipher, stream) in ciphers.iter().zip(streams.chunks_mut(size)) {
-            let blocks = aes::Block::slice_as_chunks_mut(stream).0;
-            cipher.encrypt_blocks_b2b(counters, blocks).expect("the lengths are equal");
-        }
-        // The upper half has the top bit set. Adding it to the lower leaves that bit behind.
-        dispatch!(Level::new(), _ => for bit in (0..DIGIT_BITS).rev() {
-            let (lower, upper) = streams[..size << (bit + 1)].split_at_mut(size << bit);
-            for stream in upper.chunks(size) {
-                add(&mut columns[bit * height + start..][..size], stream, u8::MAX);
-            }
-            add(lower, upper, u8::MAX);
-        });
-        sum[start..][..size].copy_from_slice(&streams[..size]);
+fn expand_digit(seeds: &[Block], counters: &[aes::Block], columns: &mut [u8], sum: &mut [u8]) {
+    let ciphers = Vec::from_iter(seeds.iter().map(|seed| Aes128Enc::new(seed.into())));
+    let (height, bits) = (sum.len(), seeds.len().ilog2() as usize);
+    let mut scratch = Bytes::zeroed(bits * TILE.min(height));
+    for (tile, (sum, counters)) in sum.chunks_mut(TILE).zip(counters.chunks(TILE / 16)).enumerate()
+    {
+        add_streams(&ciphers, counters, (&mut columns[tile * TILE..], height), sum, &mut scratch);
     }
+}
+
+/// Sets `sum` to the sum of the streams, and adds each to the columns that its number names.
+fn add_streams(
+    ciphers: &[Aes128Enc],
+    counters: &[aes::Block],
+    (columns, height): (&mut [u8], usize),
+    sum: &mut [u8],
+    scratch: &mut [u8],
+) {
+    if let [cipher] = ciphers {
+        let blocks = aes::Block::slice_as_chunks_mut(sum).0;
+        return cipher.encrypt_blocks_b2b(counters, blocks).expect("the lengths are equal");
+    }
+    // The upper half has the top bit set.
+    let (lower, upper) = ciphers.split_at(ciphers.len() / 2);
+    add_streams(lower, counters, (columns, height), sum, scratch);
+    let (upper_sum, scratch) = scratch.split_at_mut(sum.len());
+    add_streams(upper, counters, (columns, height), upper_sum, scratch);
+    let column = &mut columns[upper.len().ilog2() as usize * height..];
+    dispatch!(Level::new(), _ => for ((sum, column), upper) in sum.iter_mut().zip(column).zip(upper_sum) {
+        (*sum, *column) = (*sum ^ *upper, *column ^ *upper);
+    });
 }

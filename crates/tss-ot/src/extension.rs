@@ -1,4 +1,4 @@
-//! SoftSpokenOT with digits of four bits, and its check on columns.
+//! SoftSpokenOT, and its check on columns.
 //!
 //! The sender's columns are W = V ⊕ Δ·β, where the receiver has V and chose β. KOS's older check on
 //! rows rests on a false lemma, and is not used.
@@ -12,9 +12,9 @@ use zeroize::Zeroizing;
 
 use crate::{
     AllSeeds, Block, PuncturedSeeds,
-    columns::{self, COLUMNS, Columns, DIGITS, add},
+    columns::{self, COLUMNS, Columns, add},
+    setup::cut,
     transpose::transpose,
-    tree::DIGIT_BITS,
 };
 
 /// The most OTs in one extension, which then takes about 40 MB. For more, extend again.
@@ -84,9 +84,10 @@ pub struct Unchecked<'a> {
 
 impl Receiver {
     /// # Panics
-    /// Unless there are seeds for 32 digits.
+    /// Unless the seeds are for a key of 128 bits.
     pub fn new(seeds: AllSeeds) -> Self {
-        assert_eq!(seeds.seeds.len(), DIGITS, "Δ has 32 digits");
+        let bits = seeds.seeds.iter().map(|leaves| leaves.len().ilog2() as usize);
+        assert_eq!(bits.sum::<usize>(), COLUMNS, "Δ has 128 bits");
         Self(seeds)
     }
 
@@ -149,7 +150,7 @@ impl Sender {
     /// # Panics
     /// Unless the key has 16 bytes.
     pub fn new(seeds: PuncturedSeeds) -> Self {
-        assert_eq!(seeds.key.len(), COLUMNS / 8, "Δ has 32 digits");
+        assert_eq!(seeds.key.len(), COLUMNS / 8, "Δ has 128 bits");
         Self { seeds, is_retired: false.into() }
     }
 
@@ -177,14 +178,17 @@ impl Sender {
         count: usize,
         corrections: &Corrections,
     ) -> Result<Unchecked<'_>, Refusal> {
-        let height = height(count).filter(|height| corrections.bits.len() == DIGITS * height);
+        let seeds = &self.seeds.shifted.seeds;
+        let height = height(count).filter(|height| corrections.bits.len() == seeds.len() * height);
         let (height, start) =
             (height.ok_or(Refusal::Malformed)?, counter(transcript, &corrections.nonce));
         // The seed that we lack is the first, and so is in no column.
-        let (mut columns, _) = Columns::expand(&self.seeds.shifted.seeds, start, height);
-        for (index, column) in columns.bytes.chunks_mut(height).enumerate() {
-            let correction = &corrections.bits[index / DIGIT_BITS * height..][..height];
-            add(column, correction, u8::conditional_select(&0, &u8::MAX, self.bit(index)));
+        let (mut columns, _) = Columns::expand(seeds, start, height);
+        for (digit, correction) in cut(COLUMNS, seeds.len()).zip(corrections.bits.chunks(height)) {
+            for index in digit {
+                let column = &mut columns.bytes[index * height..][..height];
+                add(column, correction, u8::conditional_select(&0, &u8::MAX, self.bit(index)));
+            }
         }
         Ok(Unchecked { sender: self, columns, count })
     }

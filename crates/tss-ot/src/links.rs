@@ -13,7 +13,10 @@ use std::{
 
 use tss_core::{ByParty, Bytes, Channel, Digest, Effect, Error, PartyId, Result, Seed, Transcript};
 
-use crate::{BaseOt, Receiver, Refusal, Sender, Setup, columns::DIGITS};
+use crate::{BaseOt, Receiver, Refusal, Sender, Setup};
+
+/// Those of Δ, with four bits each.
+const DIGITS: usize = 32;
 
 /// One party's set-ups for one sharing of one key.
 #[derive(Debug)]

@@ -1,6 +1,6 @@
 //! The set-up for one direction: base OTs, and a tree for each digit of the sender's key.
 
-use std::fmt;
+use std::{fmt, ops::Range};
 
 use serde::{Deserialize, Serialize};
 use subtle::Choice;
@@ -9,7 +9,7 @@ use zeroize::Zeroizing;
 
 use crate::{
     BaseOt, Block, Refusal, Tree,
-    tree::{self, DIGIT_BITS, Leaves},
+    tree::{self, Leaves, MAX_DIGIT_BITS},
 };
 
 const MAX_DIGITS: usize = 256;
@@ -18,6 +18,7 @@ const MAX_DIGITS: usize = 256;
 pub struct Setup<B: BaseOt> {
     transcript: Transcript,
     key: Bytes,
+    digits: usize,
     state: B::State,
 }
 
@@ -30,19 +31,19 @@ pub struct Reply {
     pub trees: List<Tree, MAX_DIGITS>,
 }
 
-/// Sixteen seeds for each digit.
+/// 2^k seeds for each digit of k bits.
 pub struct AllSeeds {
     /// The hash of the base OTs' messages, which is the same for both parties.
     pub id: Digest,
     /// By digit, and then by number.
-    pub seeds: Zeroizing<Vec<Leaves>>,
+    pub seeds: Vec<Leaves>,
 }
 
 /// For each digit δ of a key, all seeds but number δ.
 pub struct PuncturedSeeds {
     /// Seed number z is at z XOR δ, and the first is zero.
     pub shifted: AllSeeds,
-    /// Two digits in each byte, the low one first.
+    /// The digits one after another, from the low bit of the first byte.
     pub key: Bytes,
 }
 
@@ -53,17 +54,33 @@ impl<B: BaseOt> Setup<B> {
         let choices = Vec::from_iter((0..8 * key.len()).map(opposite));
         let (state, request) = B::request(transcript, &choices, rng);
         let transcript = transcript.clone().bulk("request", &request);
-        (Self { transcript, key: key.into(), state }, request.into())
+        (Self { transcript, key: key.into(), digits: 2 * key.len(), state }, request.into())
     }
 
-    /// The other side's whole part, for a key of so many `digits`.
+    /// Cuts the key into so many `digits` of at most eight bits, in place of digits of four. An OT
+    /// then costs one bit for each digit, and 2^k blocks of AES in 128 for each digit of k bits.
+    pub fn with_digits(self, digits: usize) -> Self {
+        Self { digits, ..self }
+    }
+
+    /// The other side's whole part, for a key of so many `digits` of four bits.
     pub fn respond(
         transcript: &Transcript,
         digits: usize,
         request: &[u8],
         rng: &mut Rng,
     ) -> Result<(AllSeeds, Reply), Refusal> {
-        let fits = request.len() == digits * DIGIT_BITS * B::REQUEST_BYTES;
+        Self::respond_with_digits(transcript, (4 * digits, digits), request, rng)
+    }
+
+    /// The other side of [`Setup::with_digits`], for a key of so many `bits`.
+    pub fn respond_with_digits(
+        transcript: &Transcript,
+        (bits, digits): (usize, usize),
+        request: &[u8],
+        rng: &mut Rng,
+    ) -> Result<(AllSeeds, Reply), Refusal> {
+        let fits = request.len() == bits * B::REQUEST_BYTES;
         let (secrets, base) = fits
             .then(|| B::respond(transcript, request, rng))
             .flatten()
@@ -73,17 +90,16 @@ impl<B: BaseOt> Setup<B> {
             [key(id, index, 0, zero), key(id, index, 1, one)]
         };
         let keys = Zeroizing::new(Vec::from_iter(secrets.iter().enumerate().map(both)));
-        let grow = |(digit, keys)| tree::grow(&of_tree(id, digit), keys);
-        let (seeds, trees) = keys.chunks(DIGIT_BITS).enumerate().map(grow).unzip();
-        Ok((
-            AllSeeds { id, seeds: Zeroizing::new(seeds) },
-            Reply { base: base.into(), trees: List(trees) },
-        ))
+        let grow = |(digit, bits)| tree::grow(&of_tree(id, digit), &keys[bits]);
+        let (seeds, trees) = cut(bits, digits).enumerate().map(grow).unzip();
+        Ok((AllSeeds { id, seeds }, Reply { base: base.into(), trees: List(trees) }))
     }
 
     /// Checks the trees. After [`Refusal::Cheat`], never use the key again.
     pub fn finish(self, reply: &Reply) -> Result<PuncturedSeeds, Refusal> {
-        let fits = reply.trees.len() == 2 * self.key.len();
+        let digits = cut(8 * self.key.len(), self.digits);
+        let depths = reply.trees.iter().map(|tree| tree.sums.len() + 1);
+        let fits = depths.eq(digits.clone().map(|bits| bits.len()));
         let secrets = fits
             .then(|| B::finish(&self.state, &reply.base))
             .flatten()
@@ -94,10 +110,11 @@ impl<B: BaseOt> Setup<B> {
         let keys = Zeroizing::new(Vec::from_iter(secrets.iter().enumerate().map(chosen)));
 
         // Every tree is checked, so that the time does not show which failed.
-        let (mut seeds, mut all_hold) =
-            (Zeroizing::new(Vec::with_capacity(reply.trees.len())), true);
-        for (index, (keys, tree)) in keys.chunks(DIGIT_BITS).zip(reply.trees.iter()).enumerate() {
-            let leaves = tree::puncture(&of_tree(id, index), digit(&self.key, index), keys, tree);
+        let (mut seeds, mut all_hold) = (Vec::new(), true);
+        for (index, (bits, tree)) in digits.zip(reply.trees.iter()).enumerate() {
+            let digit =
+                bits.clone().rfold(0, |high, bit| high << 1 | self.key[bit / 8] >> (bit % 8) & 1);
+            let leaves = tree::puncture(&of_tree(id, index), digit, &keys[bits], tree);
             all_hold &= leaves.is_some();
             seeds.push(leaves.unwrap_or_default());
         }
@@ -107,8 +124,10 @@ impl<B: BaseOt> Setup<B> {
     }
 }
 
-pub(crate) fn digit(key: &[u8], index: usize) -> u8 {
-    key[index / 2] >> (index % 2 * DIGIT_BITS) & 0xf
+/// The bits of each digit. Their numbers differ by one at most.
+pub(crate) fn cut(bits: usize, digits: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+    assert!((digits..=MAX_DIGIT_BITS * digits).contains(&bits), "a digit has one to eight bits");
+    (0..digits).map(move |digit| digit * bits / digits..(digit + 1) * bits / digits)
 }
 
 fn key(id: Digest, index: usize, side: u8, secret: &Seed) -> Block {

@@ -72,9 +72,9 @@ fn a_whole_batch_is_correlated_on_post_quantum_base_ots() {
 fn a_cheat_in_a_tree_is_caught() {
     // The first digit is 1, so the sender uses side 1 at every later depth.
     let cheats: [fn(&mut Tree); 5] = [
-        |tree| tree.sums[0][1][0] ^= 1,
-        |tree| tree.sums[1][1][9] ^= 1,
-        |tree| tree.sums[2][1][15] ^= 1,
+        |tree| tree.sums.0[0][1][0] ^= 1,
+        |tree| tree.sums.0[1][1][9] ^= 1,
+        |tree| tree.sums.0[2][1][15] ^= 1,
         |tree| tree.tag_sum.0[0] ^= 1,
         |tree| tree.tag_hash.0[31] ^= 1,
     ];
