@@ -2,7 +2,7 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{ByParty, Bytes, Channel, Digest, Error, PartyId, Result, Seed, codec, mailbox};
+use crate::{ByParty, Bytes, Channel, Digest, Error, PartyId, Result, Seed, codec};
 
 /// A way for all parties of a channel to speak so that honest parties hear the same.
 ///
@@ -28,7 +28,7 @@ pub trait Broadcast: Sync {
         async move {
             let heard = self.broadcast_bytes(label, codec::encode(statement)).await?;
             let decode = |(from, bytes): (PartyId, Bytes)| {
-                Ok((from, codec::decode(&bytes).map_err(|_| mailbox::malformed(from))?))
+                Ok((from, codec::decode(&bytes).map_err(|_| Error::malformed(from))?))
             };
             heard.into_iter().map(decode).collect()
         }

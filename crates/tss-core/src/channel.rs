@@ -13,10 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     ByParty, Bytes, Digest, Effect, Envelope, Error, MAX_MESSAGE_BYTES, Parties, PartyId, Progress,
-    Result, Rng, Transcript, codec,
-    mailbox::{Mailbox, malformed},
-    progress::Observer,
-    session::Terms,
+    Result, Rng, Transcript, codec, mailbox::Mailbox, progress::Observer, session::Terms,
 };
 
 /// One party's private, authenticated links to the other parties of a session.
@@ -257,7 +254,7 @@ impl Channel {
         })
         .await;
         pending.remove(&peer);
-        (peer, payload.and_then(|bytes| codec::decode(&bytes).map_err(|_| malformed(peer))))
+        (peer, payload.and_then(|bytes| codec::decode(&bytes).map_err(|_| Error::malformed(peer))))
     }
 }
 

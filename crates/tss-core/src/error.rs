@@ -98,6 +98,11 @@ impl Error {
         Self::Fault { culprits: culprits.into(), reason }
     }
 
+    /// The [`Error::Fault`] of a message that has the wrong size or does not parse.
+    pub fn malformed(sender: PartyId) -> Self {
+        Self::fault(sender, "it sent a malformed message")
+    }
+
     /// Fails with an [`Error::Fault`], unless there are no `culprits`.
     pub fn blame(culprits: Parties, reason: &'static str) -> Result<()> {
         if culprits.is_empty() { Ok(()) } else { Err(Self::fault(culprits, reason)) }

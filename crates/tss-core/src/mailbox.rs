@@ -33,7 +33,7 @@ impl Mailbox {
 
     fn file(&mut self, &Envelope { from, route, payload, .. }: &Envelope<'_>) -> Result<(), Error> {
         if route == Envelope::ABORT {
-            let claim: Claim = codec::decode(payload).map_err(|_| malformed(from))?;
+            let claim: Claim = codec::decode(payload).map_err(|_| Error::malformed(from))?;
             return Err(Error::Aborted { peer: from, claim });
         }
         if self.unread.get(route).is_some_and(|senders| senders.contains_key(&from)) {
@@ -99,10 +99,6 @@ impl Mailbox {
     }
 }
 
-pub(crate) fn malformed(from: PartyId) -> Error {
-    Error::fault(from, "it sent a malformed message")
-}
-
 fn cost(route: &str, payload: &[u8]) -> usize {
     OVERHEAD + route.len() + payload.len()
 }
@@ -120,7 +116,7 @@ fn open<'a>(
     if bytes.first().is_some_and(|&version| version != Envelope::VERSION) {
         return mismatch("message format version");
     }
-    let envelope = Envelope::parse(bytes).ok_or_else(|| malformed(from))?;
+    let envelope = Envelope::parse(bytes).ok_or_else(|| Error::malformed(from))?;
     if envelope.terms != terms.digest {
         return mismatch(terms.difference(envelope.hints));
     }

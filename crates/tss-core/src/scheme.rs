@@ -39,6 +39,11 @@ pub trait Scheme: Send + Sync {
         holders
     }
 
+    /// How many signatures to presign at a time, for a user who names no number.
+    fn presign_batch(&self) -> usize {
+        18
+    }
+
     /// The threshold and the number of holders, for a user who names neither.
     fn default_shape(&self) -> (usize, usize) {
         (3, 5)

@@ -104,14 +104,6 @@ fn terms(
     to: &Holders,
     coordinator: PartyId,
 ) -> Result<(Session, Parties)> {
-    old.committee().check_quorum(from)?;
-    let renamed =
-        |&id: &PartyId| to.identity(id).is_some_and(|new| Some(new) != old.holders().identity(id));
-    if let Some(id) = from.iter().find(renamed) {
-        return Err(Error::misuse(format!(
-            "party {id} cannot hand over and change its identity at once"
-        )));
-    }
-    let session = to.bind(old.bind(session).bind("holders who hand over", from));
+    let session = old.bind_reshare(session, from, to)?;
     Ok((session, with_coordinator(&from.union(to.ids())?, coordinator)?))
 }

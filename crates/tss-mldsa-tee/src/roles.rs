@@ -36,22 +36,12 @@ impl Signer {
 
     /// Takes up a share that was stored, or that [`split`](tss_mldsa::threshold::split) made.
     pub fn load(&self, share: Share) -> Result<SignerKey> {
-        if share.id() != self.id {
-            let (owner, me) = (share.id(), self.id);
-            return Err(Error::misuse(format!("this share is party {owner}'s, not party {me}'s")));
-        }
-        self.check_member(share.package().holders())?;
+        share.check_holder(self.id, &self.public)?;
         Ok(SignerKey { signer: self.clone(), share: Arc::new(share), pool: Arc::default() })
     }
 
     pub(crate) fn check_member(&self, holders: &Holders) -> Result<()> {
-        match holders.identity(self.id) {
-            Some(listed) if *listed == self.public => Ok(()),
-            Some(_) => {
-                Err(Error::misuse(format!("party {} is listed with another identity", self.id)))
-            }
-            None => Err(Error::misuse(format!("party {} is not one of the holders", self.id))),
-        }
+        holders.check_member(self.id, &self.public)
     }
 }
 

@@ -36,13 +36,6 @@ fn role(seat: &Seat) -> Result<Role<Signer, Enclave>> {
     Ok(Role::Signer(Signer::new(seat.id, seat.identity.clone(), coordinator, Arc::new(policy))))
 }
 
-impl MlDsaTee {
-    fn check_level(self, found: Level) -> Result<()> {
-        let wrong = || Error::invalid(format!("this is an {found} key, not {}", self.0));
-        (found == self.0).then_some(()).ok_or_else(wrong)
-    }
-}
-
 impl Scheme for MlDsaTee {
     fn name(&self) -> &'static str {
         match self.0 {
@@ -92,7 +85,7 @@ impl Scheme for MlDsaTee {
             Role::Signer(signer) => Role::Signer(signer.load(Share::from_bytes(stored)?)?),
             Role::Enclave(enclave) => Role::Enclave(enclave.load(Package::from_bytes(stored)?)),
         };
-        self.check_level(key.public().level())?;
+        self.0.require(key.public().level())?;
         Ok(Box::new(key))
     }
 
@@ -108,13 +101,13 @@ impl Scheme for MlDsaTee {
         };
         let (package, to) =
             (Package::from_bytes(package)?, Holders::new(&handover.to, &seat.roster)?);
-        self.check_level(package.level())?;
+        self.0.require(package.level())?;
         Ok(signer.join(session, &package, &handover.from, &to)?.map(signer_key))
     }
 
     fn public_key(&self, file: &[u8]) -> Result<Box<dyn PublicKey>> {
         let key = VerifyingKey::from_file_contents(file)?;
-        self.check_level(key.level())?;
+        self.0.require(key.level())?;
         Ok(Box::new(key))
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use tss_core::{Error, Result};
 
 use crate::ring::{N, Q};
 
@@ -77,6 +78,20 @@ impl Level {
         self.pick([105, 128, 93]) + 16
     }
 
+    /// The attempts that so many signatures take on average, rounded up.
+    pub const fn attempts_for(self, signatures: usize) -> usize {
+        signatures.saturating_mul(self.attempts_per_hundred()).div_ceil(100)
+    }
+
+    /// The signatures that so many attempts give on average, rounded down.
+    pub const fn signatures_from(self, attempts: usize) -> usize {
+        attempts.saturating_mul(100) / self.attempts_per_hundred()
+    }
+
+    const fn attempts_per_hundred(self) -> usize {
+        self.pick([425, 510, 385])
+    }
+
     /// The bytes of an encoded public key.
     pub const fn public_key_len(self) -> usize {
         32 + self.k() * packed_len(T1_BITS)
@@ -105,12 +120,20 @@ impl Level {
         self.pick([3, 4, 3])
     }
 
-    pub(crate) const fn z_bits(self) -> usize {
+    /// The bits of a coefficient of the nonce, and of z.
+    pub const fn z_bits(self) -> usize {
         self.pick([18, 20, 20])
     }
 
-    pub(crate) const fn w1_bits(self) -> usize {
+    /// The bits of a coefficient of w1.
+    pub const fn w1_bits(self) -> usize {
         self.pick([6, 4, 4])
+    }
+
+    /// Refuses a key of the level `found`, unless that is this one.
+    pub fn require(self, found: Self) -> Result<()> {
+        let wrong = || Error::invalid(format!("this is an {found} key, not {self}"));
+        (found == self).then_some(()).ok_or_else(wrong)
     }
 
     /// The level at which `len_of` gives `len`.

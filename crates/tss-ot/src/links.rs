@@ -149,7 +149,7 @@ impl Standing {
 
     async fn retire(&self, channel: &Channel, refusal: Refusal, reason: &'static str) -> Error {
         match refusal {
-            Refusal::Malformed => Error::fault(self.peer, "it sent a malformed message"),
+            Refusal::Malformed => Error::malformed(self.peer),
             Refusal::Retired => Error::Retired,
             Refusal::Cheat => {
                 self.is_retired.store(true, Ordering::SeqCst);

@@ -10,6 +10,8 @@
 //! | `pcsc` | `frost_card` | Card readers; on Linux it links libpcsclite | no |
 //! | `mldsa` | `mldsa` | ML-DSA keys, verification and shares | yes |
 //! | `mldsa-tee` | `mldsa_tee` | Threshold ML-DSA with a coordinator in an enclave | yes |
+//! | `mpc` | `mpc` | Multi-party computation on bits and mod q | no |
+//! | `mldsa-mpc` | `mldsa_mpc` | Threshold ML-DSA with no trusted party | no |
 //! | `ecdsa` | `ecdsa` | ECDSA keys, digests and signatures | no |
 //! | `cl` | `cl`, `classgroup` | Class groups and CL encryption. Links GMP | no |
 //! | `tecla` | `tecla` | Two-party ECDSA from class groups. Links GMP | no |
@@ -52,8 +54,12 @@ pub use tss_frost_card as frost_card;
 pub use tss_lindell as lindell;
 #[cfg(feature = "mldsa")]
 pub use tss_mldsa as mldsa;
+#[cfg(feature = "mldsa-mpc")]
+pub use tss_mldsa_mpc as mldsa_mpc;
 #[cfg(feature = "mldsa-tee")]
 pub use tss_mldsa_tee as mldsa_tee;
+#[cfg(feature = "mpc")]
+pub use tss_mpc as mpc;
 #[cfg(feature = "ot")]
 pub use tss_ot as ot;
 #[cfg(feature = "sim")]
@@ -71,6 +77,12 @@ pub static SCHEMES: &[&dyn Scheme] = &[
     &mldsa_tee::MlDsaTee(mldsa::Level::MlDsa65),
     #[cfg(feature = "mldsa-tee")]
     &mldsa_tee::MlDsaTee(mldsa::Level::MlDsa87),
+    #[cfg(feature = "mldsa-mpc")]
+    &mldsa_mpc::MlDsaMpc(mldsa::Level::MlDsa44),
+    #[cfg(feature = "mldsa-mpc")]
+    &mldsa_mpc::MlDsaMpc(mldsa::Level::MlDsa65),
+    #[cfg(feature = "mldsa-mpc")]
+    &mldsa_mpc::MlDsaMpc(mldsa::Level::MlDsa87),
     #[cfg(feature = "frost")]
     &frost::Frost(frost::Ed25519),
     #[cfg(feature = "frost")]

@@ -15,7 +15,7 @@ pub struct W1(pub Bytes);
 
 impl W1 {
     /// w1Encode.
-    pub(crate) fn encode(level: Level, w1: &[Poly]) -> Self {
+    pub fn encode(level: Level, w1: &[Poly]) -> Self {
         let mut bytes = Bytes::zeroed(level.w1_len());
         pack::pack(w1, level.w1_bits(), &mut bytes);
         Self(bytes)
@@ -68,18 +68,8 @@ impl Attempt {
             return None;
         }
 
-        // From here on, everything follows from z, c and t.
-        let c_t0 = challenge.c_hat.times(t0_hat).inverse_ntt();
-        if !bool::from(c_t0.is_below(level.gamma2())) {
-            return None;
-        }
-        let step = Scalar::new(2 * i64::from(level.gamma2()));
-        let mut approximate_w = Vector::combine(w1.len(), [(step, &*w1)]);
-        approximate_w += &r0;
-        approximate_w += &c_t0;
-        let approximate_w1 = rounding::decompose(approximate_w, level.gamma2()).0;
-        let hints = rounding::make_hints_vartime(&w1, &approximate_w1);
-        Signature::encode(level, &challenge.c_tilde, &z, &hints)
+        r0 += &Vector::combine(w1.len(), [(Scalar::new(2 * i64::from(level.gamma2())), &*w1)]);
+        challenge.sign_vartime(level, &z, &w1, r0, t0_hat)
     }
 }
 
@@ -107,6 +97,25 @@ impl Challenge {
         for (challenge, pad_hat) in challenges.iter().zip(pads_hat.chunks_mut(s1_hat.len())) {
             challenge.c_hat.add_times(s1_hat, pad_hat);
         }
+    }
+
+    /// The signature with an accepted `z`, unless its hint fails. `r` is w − c·s2, which is A·z − c·t.
+    /// Everything here follows from z, c and t.
+    pub fn sign_vartime(
+        &self,
+        level: Level,
+        z: &[Poly],
+        w1: &[Poly],
+        mut r: Vector,
+        t0_hat: &[Poly],
+    ) -> Option<Signature> {
+        let c_t0 = self.c_hat.times(t0_hat).inverse_ntt();
+        if !bool::from(c_t0.is_below(level.gamma2())) {
+            return None;
+        }
+        r += &c_t0;
+        let hints = rounding::make_hints_vartime(w1, &rounding::decompose(r, level.gamma2()).0);
+        Signature::encode(level, &self.c_tilde, z, &hints)
     }
 
     /// Whether `signature` claims this challenge. It may still be invalid.

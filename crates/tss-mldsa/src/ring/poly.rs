@@ -37,6 +37,24 @@ impl Vector {
         Self(vec![Poly::ZERO; len])
     }
 
+    /// From all its coefficients in turn.
+    ///
+    /// # Panics
+    /// Unless they fill whole polynomials, and are below q.
+    pub fn from_coefficients(coefficients: &[u32]) -> Self {
+        let (polys, rest) = coefficients.as_chunks::<N>();
+        let largest = coefficients.iter().fold(0, |largest, &c| c.max(largest));
+        assert!(rest.is_empty() && largest < Q as u32, "these are no vector's coefficients");
+        Self(polys.iter().map(|poly| Poly(poly.map(|c| c as i32))).collect())
+    }
+
+    /// Writes all its coefficients in turn.
+    pub fn write_coefficients(&self, coefficients: &mut [u32]) {
+        assert_eq!(coefficients.len(), N * self.len(), "the lengths differ");
+        let outputs = coefficients.as_chunks_mut::<N>().0.iter_mut();
+        outputs.zip(self.iter()).for_each(|(output, poly)| *output = poly.0.map(|c| c as u32));
+    }
+
     /// Σ weight·term over vectors of `len` polynomials.
     pub fn combine<'a>(len: usize, terms: impl IntoIterator<Item = (Scalar, &'a [Poly])>) -> Self {
         /// Each product is below 3q/2, so this many and a reduced sum stay below 2^31 − 2^22.

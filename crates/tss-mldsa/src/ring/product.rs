@@ -1,8 +1,11 @@
 //! Products in the NTT domain (FIPS 204, algorithms 45 to 48).
 
-use super::{Poly, Q, Vector};
-use crate::simd::{
-    centre, load, multiply, multiply_high, offsets, ratio, reduce, splat, store, with_simd,
+use super::{Poly, Q, Vector, sample};
+use crate::{
+    Level,
+    simd::{
+        centre, load, multiply, multiply_high, offsets, ratio, reduce, splat, store, with_simd,
+    },
 };
 
 /// Polynomials in the NTT domain, made ready to multiply many others.
@@ -67,6 +70,11 @@ pub struct Matrix {
 }
 
 impl Matrix {
+    /// ExpandA.
+    pub fn expand(level: Level, rho: &[u8; 32]) -> Self {
+        sample::expand_a(level, rho, None)
+    }
+
     /// Â·`vector_hat`.
     pub fn times(&self, vector_hat: Vector) -> Vector {
         assert_eq!(vector_hat.len(), self.columns, "the lengths differ");

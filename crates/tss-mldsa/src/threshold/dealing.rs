@@ -1,4 +1,5 @@
-//! Every holder deals a sharing and keeps the sum: the heart of the nonce DKG and of refresh.
+//! Every dealer deals a sharing, and every holder keeps the sum: the heart of the nonce DKG, of refresh
+//! and of a transfer.
 //!
 //! Any T − 1 evaluations of a dealer's polynomial are uniform, so those for the T − 1 holders after
 //! the dealer travel as seeds. The dealer broadcasts a salted hash of every evaluation, and each
@@ -37,17 +38,19 @@ pub(super) type Commitments = List<Digest, MAX_HOLDERS>;
 #[derive(Debug)]
 pub struct Dealings {
     channel: Digest,
-    dealers: Committee,
+    dealers: Parties,
+    holders: Committee,
     len: usize,
     commitments: ByParty<Commitments>,
 }
 
 impl Dealings {
-    /// Each of `dealers` passes its `secret` of `len` polynomials, and gets what it received and its
-    /// share of the sum. Other parties on the channel pass `None`, and only keep the record.
+    /// Each of `dealers` passes its `secret` of `len` polynomials, and each of `holders` gets what it
+    /// received and its share of the sum. Other parties on the channel only keep the record.
     pub(super) async fn run(
         board: &impl Broadcast,
-        dealers: &Committee,
+        dealers: &Parties,
+        holders: &Committee,
         len: usize,
         secret: Option<Vector>,
     ) -> Result<(Self, Option<(Evaluations, Vector)>)> {
@@ -55,27 +58,28 @@ impl Dealings {
         let mut record = Self {
             channel: channel.id(),
             dealers: dealers.clone(),
+            holders: holders.clone(),
             len,
             commitments: ByParty::new(),
         };
-        let Some(secret) = secret else {
-            record.hear(board, Commitments::default()).await?;
-            return Ok((record, None));
-        };
-
-        let mut dealt = record.deal(channel, secret);
-        channel.fault_point("dealing", &mut dealt);
-        let commit = |(&to, evaluation)| record.commitment(me, to, evaluation);
-        let mut commitments: Commitments = List(dealt.par_iter().map(commit).collect());
-        channel.fault_point("commitments", &mut commitments);
-        let mine = dealt.remove(&me);
-        dealt
-            .into_iter()
-            .try_for_each(|(to, evaluation)| channel.send("evaluation", to, &evaluation))?;
+        let (mut commitments, mut mine) = Default::default();
+        if let Some(secret) = secret {
+            let mut dealt = record.deal(channel, secret);
+            channel.fault_point("dealing", &mut dealt);
+            let commit = |(&to, evaluation)| record.commitment(me, to, evaluation);
+            commitments = List(dealt.par_iter().map(commit).collect());
+            channel.fault_point::<Commitments>("commitments", &mut commitments);
+            mine = dealt.remove(&me);
+            dealt
+                .into_iter()
+                .try_for_each(|(to, evaluation)| channel.send("evaluation", to, &evaluation))?;
+        }
         record.hear(board, commitments).await?;
+        if !holders.holders().contains(me) {
+            return Ok((record, None));
+        }
 
-        let mut received =
-            channel.receive_all("evaluation", &dealers.holders().without(me)).await?;
+        let mut received = channel.receive_all("evaluation", &dealers.without(me)).await?;
         received.extend(mine.map(|mine| (me, mine)));
         let received: Evaluations = received.into_values().collect();
         let sum = record.sum(me, &received).map_err(|dealer| {
@@ -99,13 +103,13 @@ impl Dealings {
             let expand =
                 |(&to, all): (_, &Evaluations)| Some((to, self.expand(dealer, to, &all[index])?));
             let points = opened.par_iter().filter_map(expand).collect();
-            !shamir::is_consistent(zero.as_deref(), &points, self.dealers.threshold())
+            !shamir::is_consistent(zero.as_deref(), &points, self.holders.threshold())
         })
     }
 
-    /// Who dealt and received.
+    /// Who dealt.
     pub fn dealers(&self) -> &Parties {
-        self.dealers.holders()
+        &self.dealers
     }
 
     /// Adds the record to `transcript`.
@@ -117,7 +121,7 @@ impl Dealings {
         channel.fault_point("contribution", &mut secret);
         let (me, mut rng) = (channel.me(), channel.rng());
         let seeds: ByParty<_> =
-            self.dealers().iter().map(|to| (to, Seed::random(&mut rng))).collect();
+            self.holders.holders().iter().map(|to| (to, Seed::random(&mut rng))).collect();
         let seeded = seeds.par_iter().filter(|(to, _)| self.is_seeded(me, **to));
         let uniform: ByParty<_> =
             seeded.map(|(&to, seed)| (to, Vector::uniform(&stream_seed(seed), self.len))).collect();
@@ -133,7 +137,7 @@ impl Dealings {
     async fn hear(&mut self, board: &impl Broadcast, mine: Commitments) -> Result<()> {
         let mut heard = board.broadcast("commitments", &mine).await?;
         heard.retain(|&id, _| self.dealers().contains(id));
-        let wrong = self.dealers().filter(|id| heard[&id].len() != self.dealers().len());
+        let wrong = self.dealers().filter(|id| heard[&id].len() != self.holders.holders().len());
         Error::blame(wrong, "it did not commit to one evaluation for each holder")?;
         self.commitments = heard;
         Ok(())
@@ -141,7 +145,7 @@ impl Dealings {
 
     /// Adds up one evaluation from each dealer, or names a dealer whose evaluation is wrong.
     fn sum(&self, to: PartyId, evaluations: &[Evaluation]) -> Result<Vector, PartyId> {
-        let position = self.dealers().position(to).expect("the recipient is a dealer");
+        let position = self.holders.holders().position(to).expect("the recipient is a holder");
         let open = |(&dealer, evaluation)| {
             let committed =
                 self.commitment(dealer, to, evaluation) == self.commitments[&dealer][position];
@@ -174,9 +178,9 @@ impl Dealings {
     }
 
     fn is_seeded(&self, dealer: PartyId, to: PartyId) -> bool {
-        let position = |id| self.dealers().position(id).expect("both are dealers");
-        let count = self.dealers().len();
-        (1..self.dealers.threshold()).contains(&((position(to) + count - position(dealer)) % count))
+        let holders = self.holders.holders().as_slice();
+        let (position, count) = (|id| holders.partition_point(|&other| other < id), holders.len());
+        (1..self.holders.threshold()).contains(&((position(to) + count - position(dealer)) % count))
     }
 
     fn commitment(&self, dealer: PartyId, to: PartyId, evaluation: &Evaluation) -> Digest {

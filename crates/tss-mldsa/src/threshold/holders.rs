@@ -50,6 +50,15 @@ impl Holders {
         self.identities.get(self.ids().position(id)?)
     }
 
+    /// Refuses a machine that is not listed here as `id`.
+    pub fn check_member(&self, id: PartyId, identity: &PublicIdentity) -> Result<()> {
+        match self.identity(id) {
+            Some(listed) if listed == identity => Ok(()),
+            Some(_) => Err(Error::misuse(format!("party {id} is listed with another identity"))),
+            None => Err(Error::misuse(format!("party {id} is not one of the holders"))),
+        }
+    }
+
     /// Makes the parties of `session` agree on these holders, who are to receive a key.
     pub fn bind(&self, session: Session) -> Session {
         let identities =

@@ -62,13 +62,17 @@ impl LinearCheck {
         threshold: usize,
     ) -> Option<Vector> {
         let (tested, expected) = self.combine(secrets);
+        Self::opens_to(opened, &expected, threshold).then_some(tested)
+    }
+
+    pub(super) fn opens_to(opened: &ByParty<Packed>, expected: &[Poly], threshold: usize) -> bool {
         let unpack = |(&id, packed): (_, &Packed)| Some((id, packed.unpack(expected.len())?));
-        let shares = opened.iter().map(unpack).collect::<Option<_>>()?;
-        shamir::is_consistent(Some(&expected), &shares, threshold).then_some(tested)
+        let shares = opened.iter().map(unpack).collect::<Option<_>>();
+        shares.is_some_and(|shares| shamir::is_consistent(Some(expected), &shares, threshold))
     }
 
     /// The spares are wiped, so they open once.
-    fn combine(&self, mut values: Vector) -> (Vector, Vector) {
+    pub(super) fn combine(&self, mut values: Vector) -> (Vector, Vector) {
         let count = self.weights.len() / Self::SPARES;
         let (tested, spares) = values.split_at(count * self.width);
         let mut combinations = Vector::zero(Self::SPARES * self.width);

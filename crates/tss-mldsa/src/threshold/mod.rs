@@ -18,6 +18,7 @@ pub mod parsers;
 mod refresh;
 pub mod shamir;
 mod share;
+mod transfer;
 
 pub use dealing::{Dealings, Evaluation, Evaluations};
 pub use epoch::switch_epoch;
@@ -29,5 +30,6 @@ pub use package::{Package, Sharing};
 pub use pads::{Pads, SpentPads};
 pub use refresh::{Renewal, refresh};
 pub use share::{Share, ShareSecret, reshare, split};
+pub use transfer::{Testimony, Transfer};
 
 pub use crate::fips::attempt::{Attempt, Challenge, W1};

@@ -7,10 +7,8 @@
 use futures_util::future::try_join;
 use tss_core::{Broadcast, Committee, Identity, Parties, PartyId, Result, Seed};
 
-use super::{
-    Dealings, Evaluations, LinearCheck, MaskSeeds, Package, SeedHashes, shamir::Interpolation,
-};
-use crate::ring::{Packed, Scalar, Vector};
+use super::{Dealings, Evaluations, LinearCheck, MaskSeeds, Package, SeedHashes, shamir};
+use crate::ring::{Packed, Vector};
 
 /// The public record of one batch of pads.
 #[derive(Debug)]
@@ -50,7 +48,7 @@ impl NonceDkg {
             .contains(channel.me())
             .then(|| Vector::uniform(&Seed::random(&mut channel.rng()), len));
 
-        let dealing = Dealings::run(board, &dealers, len, contribution);
+        let dealing = Dealings::run(board, holders, &dealers, len, contribution);
         let ((dealings, mine), (seed_hashes, seeds)) =
             try_join(dealing, SeedHashes::agree(board, holders)).await?;
         let shares = mine.map(|(evaluations, values)| NonceShares { values, evaluations, seeds });
@@ -64,10 +62,7 @@ impl NonceDkg {
 
     /// U_i = λ_i·u_i + m_i, for the coordinator alone. These sum to u.
     pub fn masked(&self, holder: PartyId, values: &Vector, seeds: &MaskSeeds) -> Packed {
-        let holders = self.dealings.dealers();
-        let position = holders.position(holder).expect("it took part");
-        let lambda = Interpolation::among(holders).weights(Scalar::ZERO)[position];
-        let mut masked = Vector::combine(values.len(), [(lambda, &**values)]);
+        let mut masked = shamir::additive(self.dealings.dealers(), holder, values);
         self.seed_hashes.add_mask(holder, seeds, &mut masked);
         Packed::new(&masked)
     }

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize, Serializer};
 use tss_core::{
-    Committee, Digest, Error, PartyId, Result, Session, Transcript,
+    Committee, Digest, Error, Parties, PartyId, Result, Session, Transcript,
     codec::{self, Format, List},
 };
 
@@ -121,6 +121,20 @@ impl Package {
             .bind("key", &self.0.key_id)
             .bind("epoch", &self.epoch())
             .bind("package", &self.digest())
+    }
+
+    /// Checks and binds the plan of a reshare, in which the holders `from` move the key `to` others.
+    pub fn bind_reshare(&self, session: Session, from: &Parties, to: &Holders) -> Result<Session> {
+        self.committee().check_quorum(from)?;
+        let renamed = |&id: &PartyId| {
+            to.identity(id).is_some_and(|new| Some(new) != self.holders().identity(id))
+        };
+        if let Some(id) = from.iter().find(renamed) {
+            return Err(Error::misuse(format!(
+                "party {id} cannot hand over and change its identity at once"
+            )));
+        }
+        Ok(to.bind(self.bind(session).bind("holders who hand over", from)))
     }
 
     /// Names the key in a store, in every epoch.

@@ -17,6 +17,7 @@ pub const PARSERS: &[Parser] = &[
     check_round_trip::<Bytes>,
     check_round_trip::<Option<(Digest, Packed)>>,
     check_round_trip::<(Sharing, ShareSecret)>,
+    check_round_trip::<super::transfer::Statement>,
     |bytes| {
         let packed = Packed(bytes.into());
         let vector = packed.unpack(bytes.len() / Packed::POLY_LEN);

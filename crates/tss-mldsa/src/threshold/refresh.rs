@@ -48,7 +48,8 @@ impl Renewal {
         // The spares share zero too, so that every combination must open to zero.
         let len = (1 + LinearCheck::SPARES) * width;
         let zero = share.map(|_| Vector::zero(len));
-        let (dealings, mine) = Dealings::run(board, package.committee(), len, zero).await?;
+        let (dealings, mine) =
+            Dealings::run(board, holders.ids(), package.committee(), len, zero).await?;
         let transcript = dealings.append_to(channel.transcript("refresh"));
         let check = LinearCheck::agree(board, holders, identity, transcript, (1, width)).await?;
 

@@ -82,6 +82,13 @@ pub fn deal(
     shares
 }
 
+/// λ_i·`share`, for the holder `id` among `parties`.
+pub(super) fn additive(parties: &Parties, id: PartyId, share: &[Poly]) -> Vector {
+    let position = parties.position(id).expect("it is one of the parties");
+    let lambda = Interpolation::among(parties).weights(Scalar::ZERO)[position];
+    Vector::combine(share.len(), [(lambda, share)])
+}
+
 /// The secret behind a threshold or more of shares.
 pub fn reconstruct(shares: &ByParty<Vector>) -> Vector {
     let Polynomial { interpolation, values } = Polynomial::new(None, shares);

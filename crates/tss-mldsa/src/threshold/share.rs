@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use tss_core::{
-    ByParty, Bytes, Digest, Error, Parties, PartyId, Result, Seed, StoredShare, Transcript,
-    codec::Format, rand_core::CryptoRng,
+    ByParty, Bytes, Digest, Error, Parties, PartyId, PublicIdentity, Result, Seed, StoredShare,
+    Transcript, codec::Format, rand_core::CryptoRng,
 };
 
 use super::{Holders, Package, Sharing, shamir};
@@ -85,9 +85,28 @@ impl Share {
         self.id
     }
 
+    /// Refuses a machine whose share this is not.
+    pub fn check_holder(&self, id: PartyId, identity: &PublicIdentity) -> Result<()> {
+        if self.id != id {
+            return Err(Error::misuse(format!(
+                "this share is party {}'s, not party {id}'s",
+                self.id
+            )));
+        }
+        self.package.holders().check_member(id, identity)
+    }
+
     /// The secret part.
     pub fn secret(&self) -> ShareSecret {
         ShareSecret { salt: self.salt.clone(), s1_hat: Packed::new(&self.s1_hat) }
+    }
+
+    /// λ_i times the share of NTT(s1). Those of all `signers` sum to it.
+    ///
+    /// # Panics
+    /// Unless this holder is one of them.
+    pub fn additive(&self, signers: &Parties) -> Vector {
+        shamir::additive(signers, self.id, &self.s1_hat)
     }
 
     pub(super) fn s1_hat(&self) -> &Vector {

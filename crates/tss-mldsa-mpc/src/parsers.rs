@@ -1,0 +1,8 @@
+//! The parser of every message of this crate's own, for fuzzing.
+
+use tss_core::codec::{Parser, check_round_trip};
+
+use crate::stock::Pick;
+
+/// All of them.
+pub const ALL: [Parser; 2] = [check_round_trip::<Option<Pick>>, check_round_trip::<(Pick, bool)>];

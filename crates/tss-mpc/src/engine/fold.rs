@@ -1,0 +1,116 @@
+//! Folding the MACs of 64 bits into two, so that far less is hashed.
+//!
+//! With tags as polynomials, the fold is Σ xᵏ·tagₖ, unreduced. To flip the bits e(x), a cheater must
+//! add e(x)·Δ, which determines Δ. So forging is as hard as it was.
+
+use fearless_simd::{Level, dispatch};
+
+use crate::{Bits, Buffer, Mac};
+
+/// The lanes that fold together. Their shares make one word, with the first at the top.
+pub(crate) const GROUP: usize = 64;
+
+/// The low and the high halves of the products.
+pub(crate) type Folded = [Mac; 2];
+
+#[inline(always)]
+pub(crate) fn fold(macs: impl Iterator<Item = Mac>) -> Folded {
+    let (mut low, mut high) = ([0u64; 4], [0u64; 4]);
+    for Mac(words) in macs {
+        high = std::array::from_fn(|i| high[i] << 1 | low[i] >> 63);
+        low = std::array::from_fn(|i| low[i] << 1 ^ words[i]);
+    }
+    [Mac(low), Mac(high)]
+}
+
+/// `lanes` bits out of their words.
+pub(crate) fn unpack_bits(words: &[u64], lanes: usize) -> Vec<u8> {
+    let mut bits = vec![0; lanes];
+    unpack_bits_into(words, &mut bits);
+    bits
+}
+
+pub(crate) fn unpack_bits_into(words: &[u64], bits: &mut [u8]) {
+    for (bits, word) in bits.chunks_mut(GROUP).zip(words) {
+        let bytes = (word << (GROUP - bits.len())).to_be_bytes();
+        for (bits, byte) in bits.chunks_mut(8).zip(bytes) {
+            // Spreads the bits of a byte over eight, the top one first.
+            let spread =
+                u64::from(byte).wrapping_mul(0x8040_2010_0804_0201) >> 7 & 0x0101_0101_0101_0101;
+            bits.iter_mut().zip(spread.to_le_bytes()).for_each(|(bit, spread)| *bit = spread);
+        }
+    }
+}
+
+/// Shared bits in the form in which they are opened.
+pub struct Opening {
+    pub(crate) lanes: usize,
+    pub(crate) words: Vec<u64>,
+    /// By peer, and then by word.
+    pub(crate) folded: Vec<Buffer<Folded>>,
+}
+
+impl Opening {
+    /// Of `bits` as they are.
+    pub fn of(bits: &Bits) -> Self {
+        let groups = bits.lanes().div_ceil(GROUP);
+        let folded = bits.macs.iter().map(|macs| {
+            let mut folded = Buffer::zeroed(groups);
+            dispatch!(Level::new(), _ => for (folded, macs) in folded.iter_mut().zip(macs.chunks(GROUP)) {
+                *folded = fold(macs.iter().copied());
+            });
+            folded
+        });
+        Self { lanes: bits.lanes(), words: Self::pack(&bits.shares), folded: folded.collect() }
+    }
+
+    /// Of the sum of this and `other`.
+    pub fn plus(mut self, other: &Self) -> Self {
+        assert_eq!(self.lanes, other.lanes, "the lanes differ");
+        self.words.iter_mut().zip(&other.words).for_each(|(sum, term)| *sum ^= term);
+        for (sums, terms) in self.folded.iter_mut().zip(&other.folded) {
+            let pairs = sums.as_flattened_mut().iter_mut().zip(terms.as_flattened());
+            pairs.for_each(|(sum, &term)| *sum = *sum ^ term);
+        }
+        self
+    }
+
+    pub(crate) fn pack(bits: &[u8]) -> Vec<u64> {
+        let word = |bits: &[u8]| {
+            let (eights, rest) = bits.as_chunks();
+            // Gathers the low bits of eight bytes, the first at the top.
+            let byte = |bits| u64::from_le_bytes(bits).wrapping_mul(0x8040_2010_0804_0201) >> 56;
+            let word = eights.iter().fold(0, |word, &bits| word << 8 | byte(bits));
+            rest.iter().fold(word, |word, &bit| word << 1 | u64::from(bit))
+        };
+        bits.chunks(GROUP).map(word).collect()
+    }
+}
+
+impl Drop for Opening {
+    fn drop(&mut self) {
+        zeroize::Zeroize::zeroize(&mut self.words);
+    }
+}
+
+/// The carry-less products of each byte with the two words of Δ.
+pub(super) struct Multiples(Buffer<[u128; 2]>);
+
+impl Multiples {
+    pub(super) fn new(delta: u128) -> Self {
+        Self(Buffer::from_fn(256, |byte| {
+            let bits = (0..8).filter(move |bit| byte >> bit & 1 == 1);
+            [delta as u64, (delta >> 64) as u64]
+                .map(|word| bits.clone().fold(0, |sum, bit| sum ^ u128::from(word) << bit))
+        }))
+    }
+
+    /// The folded tags of a peer whose shares are the public `word`.
+    pub(super) fn expected(&self, [low, high]: Folded, word: u64) -> [u128; 2] {
+        let [a, b] = word.to_be_bytes().into_iter().fold([0, 0], |[a, b]: [u128; 2], byte| {
+            let multiples = self.0[usize::from(byte)];
+            [a << 8 ^ multiples[0], b << 8 ^ multiples[1]]
+        });
+        [low.key() ^ (a << 64 >> 64 | b << 64), high.key() ^ (a >> 64 | b >> 64 << 64)]
+    }
+}
