@@ -1,24 +1,21 @@
 //! A tweakable hash that stays pseudorandom on inputs that differ by a secret Δ.
 
-use aes::{
-    Aes128Enc, Block,
-    cipher::{BlockCipherEncrypt, KeyInit},
-};
 use tss_core::Transcript;
+use tss_ot::Aes;
 
 /// H(x, τ) = π(π(x) ⊕ τ) ⊕ π(x), of Guo, Katz, Wang and Yu, with π AES under a public key.
 ///
 /// Its security falls with the calls under one key, so each batch takes a new one. A tweak must name
 /// one use only.
 #[derive(Clone, Debug)]
-pub struct TweakableHash(Aes128Enc);
+pub struct TweakableHash(Aes);
 
 impl TweakableHash {
     /// With the key that `transcript` hashes to.
     pub fn new(transcript: Transcript) -> Self {
         let mut key = [0; 16];
         transcript.fill(&mut key);
-        Self(Aes128Enc::new(&key.into()))
+        Self(Aes::new(&key))
     }
 
     /// Hashes each of `inputs` under the tweak of its index, and leaves them scrambled.
@@ -32,6 +29,6 @@ impl TweakableHash {
     }
 
     fn permute(&self, blocks: &mut [u128]) {
-        self.0.encrypt_blocks(Block::cast_slice_from_core_mut(bytemuck::cast_slice_mut(blocks)));
+        self.0.encrypt(bytemuck::cast_slice_mut(blocks));
     }
 }

@@ -1,11 +1,8 @@
 //! Numbers mod q, always in [0, q). Nothing here branches on them.
 
-use aes::{
-    Aes128Enc, Block,
-    cipher::{BlockCipherEncrypt, KeyInit},
-};
 use fearless_simd::{Level, dispatch};
 use tss_core::{Bytes, Rng, rand_core::Rng as _};
+use tss_ot::{Aes, Block};
 
 use crate::Buffer;
 
@@ -79,7 +76,7 @@ pub(crate) fn random(len: usize, rng: &mut Rng) -> Buffer<u32> {
 
 /// Uniform numbers, by rejection from AES in counter mode.
 pub(crate) struct Stream {
-    cipher: Aes128Enc,
+    cipher: Aes,
     counter: u128,
 }
 
@@ -87,7 +84,7 @@ impl Stream {
     const MASK: u32 = (1 << BITS) - 1;
 
     pub(crate) fn new(seed: &[u8; 16], counter: u128) -> Self {
-        Self { cipher: Aes128Enc::new(seed.into()), counter }
+        Self { cipher: Aes::new(seed), counter }
     }
 
     /// Their count must be a multiple of four.
@@ -112,11 +109,14 @@ impl Stream {
     }
 
     fn draw(&mut self, words: &mut [u32]) {
-        let blocks = Block::cast_slice_from_core_mut(bytemuck::cast_slice_mut(words));
-        for block in &mut *blocks {
-            (*block, self.counter) =
-                (self.counter.to_le_bytes().into(), self.counter.wrapping_add(1));
-        }
-        self.cipher.encrypt_blocks(blocks);
+        let (blocks, first): (&mut [Block], _) = (bytemuck::cast_slice_mut(words), self.counter);
+        // The low word wraps alone, which vectorises. No stream is long enough to come round.
+        let counter =
+            |index: usize| [(first as u64).wrapping_add(index as u64), (first >> 64) as u64];
+        self.counter = bytemuck::cast(counter(blocks.len()));
+        dispatch!(Level::new(), _ => for (index, block) in blocks.iter_mut().enumerate() {
+            *block = bytemuck::cast(counter(index));
+        });
+        self.cipher.encrypt(blocks);
     }
 }

@@ -1,15 +1,11 @@
 //! The 128 columns of an extension, and their hash.
 
-use aes::{
-    Aes128Enc,
-    cipher::{BlockCipherEncrypt, KeyInit},
-};
 use fearless_simd::{Level, dispatch};
 use polyval::{Polyval, universal_hash::UniversalHash};
 use rayon::prelude::*;
 use tss_core::{Bytes, Digest};
 
-use crate::{Block, setup::cut, tree::Leaves};
+use crate::{Aes, Block, setup::cut, tree::Leaves};
 
 pub(crate) const COLUMNS: usize = 128;
 
@@ -30,8 +26,7 @@ impl Columns {
     /// Expands each seed from the counter `start`. Column b of a digit is the sum of the streams
     /// whose number has bit b set. Also returns, for each digit, the sum of all its streams.
     pub(crate) fn expand(seeds: &[Leaves], start: u128, height: usize) -> (Self, Bytes) {
-        let counters =
-            (0..height as u128 / 16).map(|i| aes::Block::from(start.wrapping_add(i).to_le_bytes()));
+        let counters = (0..height as u128 / 16).map(|i| start.wrapping_add(i).to_le_bytes());
         let counters = Vec::from_iter(counters);
         let (mut bytes, mut sums) =
             (Bytes::zeroed(COLUMNS * height), Bytes::zeroed(seeds.len() * height));
@@ -73,8 +68,8 @@ pub(crate) fn grain(height: usize, count: usize) -> usize {
     if height < PARALLEL_BYTES { count } else { 1 }
 }
 
-fn expand_digit(seeds: &[Block], counters: &[aes::Block], columns: &mut [u8], sum: &mut [u8]) {
-    let ciphers = Vec::from_iter(seeds.iter().map(|seed| Aes128Enc::new(seed.into())));
+fn expand_digit(seeds: &[Block], counters: &[Block], columns: &mut [u8], sum: &mut [u8]) {
+    let ciphers = Vec::from_iter(seeds.iter().map(Aes::new));
     let (height, bits) = (sum.len(), seeds.len().ilog2() as usize);
     let mut scratch = Bytes::zeroed(bits * TILE.min(height));
     for (tile, (sum, counters)) in sum.chunks_mut(TILE).zip(counters.chunks(TILE / 16)).enumerate()
@@ -85,15 +80,21 @@ fn expand_digit(seeds: &[Block], counters: &[aes::Block], columns: &mut [u8], su
 
 /// Sets `sum` to the sum of the streams, and adds each to the columns that its number names.
 fn add_streams(
-    ciphers: &[Aes128Enc],
-    counters: &[aes::Block],
+    ciphers: &[Aes],
+    counters: &[Block],
     (columns, height): (&mut [u8], usize),
     sum: &mut [u8],
     scratch: &mut [u8],
 ) {
+    let blocks = sum.as_chunks_mut().0;
     if let [cipher] = ciphers {
-        let blocks = aes::Block::slice_as_chunks_mut(sum).0;
-        return cipher.encrypt_blocks_b2b(counters, blocks).expect("the lengths are equal");
+        blocks.copy_from_slice(counters);
+        return cipher.encrypt(blocks);
+    }
+    let (odd, high) = columns.split_at_mut(height.min(columns.len()));
+    if Aes::add_four(ciphers, counters, blocks, [odd, high].map(|column| column.as_chunks_mut().0))
+    {
+        return;
     }
     // The upper half has the top bit set.
     let (lower, upper) = ciphers.split_at(ciphers.len() / 2);

@@ -24,6 +24,7 @@
 //! and [`Pairing::retire`] makes that last.
 
 mod base;
+mod cipher;
 mod columns;
 mod extension;
 mod links;
@@ -33,6 +34,7 @@ mod transpose;
 mod tree;
 
 pub use base::{BaseOt, MlKem, Ristretto};
+pub use cipher::Aes;
 pub use extension::{
     Check, Corrections, Extension, MAX_BATCH, Receiver, Refusal, Rows, Sender, Unchecked, Unproved,
 };
