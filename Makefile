@@ -1,6 +1,6 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo test vectors lint card setup
+.PHONY: demo test vectors slow lint card setup
 
 demo: setup
 	cargo run --locked --release -p tss-cli -- demo README.md
@@ -8,9 +8,14 @@ demo: setup
 test: setup
 	cargo test --locked --workspace
 
-# Reads the public vectors from $TSS_VECTORS, or else from ../shared/vectors.
+# Reads the public vectors from $TSS_VECTORS, or else from ../shared/vectors. It also runs the
+# conformance tests of the schemes that take seconds to sign.
 vectors: setup
 	cargo test --locked --workspace --tests -- --ignored
+
+# Eleven processes, of which seven sign by MPC. It takes minutes, and 12 GB of memory.
+slow: setup
+	cargo run --locked --release -p tss-cli -- demo README.md --scheme ml-dsa-44-mpc --threshold 7 --parties 11
 
 # The fuzzers and the peer benchmark stand outside the workspace, and share its build directory here.
 # The feature `pcsc` needs pkg-config and libpcsclite-dev; the peers cmake, libgmp-dev and libssl-dev.

@@ -1,4 +1,4 @@
-//! Every phase of every scheme at 3-of-5 or 2-of-2, all parties together, in memory.
+//! Every phase of every fast scheme at 3-of-5 or 2-of-2, all parties together, in memory.
 
 use std::time::{Duration, Instant};
 
@@ -11,11 +11,13 @@ use tss::{
 
 fn main() {
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();
-    for &scheme in tss::SCHEMES {
+    // `tss bench` times those that take seconds.
+    for &scheme in tss::SCHEMES.iter().filter(|scheme| scheme.presign_batch() > 1) {
         let (threshold, parties) = scheme.default_shape();
         let committee = Committee::new(threshold, Parties::first(parties).unwrap()).unwrap();
         let signers = committee.first_quorum();
-        let presign = Job::Presign(scheme.presigners(committee.holders(), &signers).clone(), 18);
+        let presigners = scheme.presigners(committee.holders(), &signers).clone();
+        let presign = Job::Presign(presigners, scheme.presign_batch());
         let mut group = criterion.benchmark_group(scheme.name());
         let mut cluster = Cluster::generate(scheme, &committee, 1).unwrap();
         group.bench_function("keygen", |b| {

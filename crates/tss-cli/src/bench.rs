@@ -16,13 +16,11 @@ use tss::{
 
 use crate::{arguments::Bench, units};
 
-/// The signatures that one presigning provides for.
-const PRESIGNED: usize = 18;
-
 /// Each phase repeats for this long. Signing, whose cost varies with its retries, repeats at least
-/// this often.
+/// this often, unless that takes longer than a user would wait.
 const PHASE_TIME: Duration = Duration::from_millis(700);
 const MIN_SIGNATURES: usize = 50;
+const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Serialize)]
 struct Results {
@@ -86,11 +84,14 @@ fn measure(scheme: &dyn Scheme, committee: &Committee) -> Result<Vec<Phase>> {
         vec![summary("keygen", &repeat(&mut cluster, &Job::Keygen(committee.clone()))?)];
 
     let (mut presigning, mut signing, mut spent) = (Vec::new(), Vec::new(), Duration::ZERO);
-    while spent < PHASE_TIME || signing.len() < MIN_SIGNATURES {
+    let batch = scheme.presign_batch();
+    while spent < PHASE_TIME || signing.len() < MIN_SIGNATURES && spent < PATIENCE {
         let start = Instant::now();
-        // With this many in hand, a signature all but never has to do offline work itself.
-        while scheme.supports(Operation::Presign) && cluster.presigned(&signers) < PRESIGNED / 2 {
-            cluster.run(&Job::Presign(scheme.presigners(holders, &signers).clone(), PRESIGNED))?;
+        // With this many in hand, a signature seldom has to do offline work itself.
+        while scheme.supports(Operation::Presign)
+            && cluster.presigned(&signers) < (batch / 2).max(4)
+        {
+            cluster.run(&Job::Presign(scheme.presigners(holders, &signers).clone(), batch))?;
             presigning.push(cluster.report().clone());
         }
         let message = cluster.public_key().message(&[], &signing.len().to_le_bytes())?;
@@ -100,7 +101,7 @@ fn measure(scheme: &dyn Scheme, committee: &Committee) -> Result<Vec<Phase>> {
         spent += start.elapsed();
     }
     if !presigning.is_empty() {
-        phases.push(Phase { signatures: Some(PRESIGNED), ..summary("presign", &presigning) });
+        phases.push(Phase { signatures: Some(batch), ..summary("presign", &presigning) });
     }
     phases.push(summary("sign", &signing));
 

@@ -79,6 +79,17 @@ fn verify_takes_the_demo_s_files_for_every_scheme() {
     }
 }
 
+/// The demo has aws-lc-rs verify. The test above signs at 2 of 2, at every level.
+#[test]
+fn holders_sign_ml_dsa_by_themselves_over_tls() {
+    for (threshold, parties) in [(2, 3), (3, 5)] {
+        let shape = format!("--threshold {threshold} --parties {parties}");
+        let output =
+            expect(&directory(), &format!("demo message --scheme ml-dsa-44-mpc {shape}"), 0);
+        assert!(output.contains("aws-lc-rs") && !output.contains("coordinator"), "{output}");
+    }
+}
+
 #[test]
 fn bad_input_gets_one_line_that_names_the_cause() {
     let directory = directory();

@@ -5,4 +5,5 @@ use tss_core::codec::{Parser, check_round_trip};
 use crate::stock::Pick;
 
 /// All of them.
-pub const ALL: [Parser; 2] = [check_round_trip::<Option<Pick>>, check_round_trip::<(Pick, bool)>];
+pub const PARSERS: &[Parser] =
+    &[check_round_trip::<Option<Pick>>, check_round_trip::<(Pick, bool)>];

@@ -25,6 +25,12 @@ use crate::{
 /// The attempts that a signature makes when it finds none. They are enough two times in three.
 const BATCH: usize = 5;
 
+/// For batches that parallel sessions take.
+const SPARE_TURNS: usize = 8;
+
+/// More than a full stock has batches.
+const MAX_TURNS: u64 = 1024;
+
 const MAX_ABREAST: usize = 16;
 
 /// Why a turn ended early.
@@ -93,30 +99,29 @@ impl SignerKey {
     }
 
     async fn run(&self, channel: &Channel, mu: &Mu) -> Result<Signature> {
-        let (limit, mut tried) = (self.package().level().max_attempts(), 0);
-        // Turns that only make or lose a batch must end too.
-        for turn in 0..2 * limit as u64 {
+        let (limit, mut tried, mut idle) = (self.package().level().max_attempts(), 0, 0);
+        for turn in 0.. {
+            // A cheater could make every turn one that only makes a batch.
+            if tried >= limit || idle > limit / BATCH + SPARE_TURNS {
+                break;
+            }
             let channel = &channel.child("turn", turn);
             let Some((pick, taken)) = self.choose(channel).await? else {
                 self.stock
                     .replenish(&channel.child("prepare", 0), &self.share, BATCH.max(self.abreast))
                     .await?;
+                idle += 1;
                 continue;
             };
-            let engine = taken.as_ref().map(|taken| taken.engine.clone());
             match self.turn(channel, mu, &pick, taken).await {
                 Ok(Some(signature)) => return Ok(signature),
                 Ok(None) => tried += pick.attempts.len(),
-                Err(Stop::Missing) => self.stock.discard(channel.parties(), Some(pick.batch)),
-                Err(Stop::Failed(error)) => {
-                    if engine.is_some_and(|engine| engine.is_retired()) {
-                        channel.persist(Effect::Retire { pool: pick.batch }).await;
-                    }
-                    return Err(error);
+                // Losing a batch costs nothing, and a restart can lose many.
+                Err(Stop::Missing) if turn < MAX_TURNS => {
+                    self.stock.discard(channel.parties(), pick.batch)
                 }
-            }
-            if tried >= limit {
-                break;
+                Err(Stop::Missing) => break,
+                Err(Stop::Failed(error)) => return Err(error),
             }
         }
         Err(Error::Unattributed("far more attempts failed than chance allows"))
@@ -131,7 +136,6 @@ impl SignerKey {
             return Ok(pick.map(|pick| (pick, taken)));
         }
         let Some(pick) = channel.receive::<Option<Pick>>("pick", leader).await? else {
-            self.stock.discard(signers, None);
             return Ok(None);
         };
         if !(1..=self.abreast).contains(&pick.attempts.len()) {

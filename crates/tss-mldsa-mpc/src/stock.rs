@@ -115,11 +115,8 @@ impl Stock {
         batch.take(&pick.attempts)
     }
 
-    /// Drops one batch of `signers`, or all of them.
-    pub(crate) fn discard(&self, signers: &Parties, batch: Option<Digest>) {
-        self.batches().retain(|kept| {
-            kept.signers != *signers || batch.is_some_and(|id| id != kept.engine.id())
-        });
+    pub(crate) fn discard(&self, signers: &Parties, batch: Digest) {
+        self.batches().retain(|kept| kept.engine.id() != batch || kept.signers != *signers);
     }
 
     pub(crate) fn clear(&self) {

@@ -15,18 +15,14 @@ impl<T: Pod> Buffer<T> {
 
     /// `item` of each index.
     #[inline(always)]
-    pub fn from_fn(len: usize, mut item: impl FnMut(usize) -> T) -> Self {
-        let mut buffer = Self::zeroed(len);
-        buffer.iter_mut().enumerate().for_each(|(index, slot)| *slot = item(index));
-        buffer
+    pub fn from_fn(len: usize, item: impl FnMut(usize) -> T) -> Self {
+        Self((0..len).map(item).collect())
     }
 }
 
 impl<T: Pod> From<&[T]> for Buffer<T> {
     fn from(items: &[T]) -> Self {
-        let mut buffer = Self::zeroed(items.len());
-        buffer.copy_from_slice(items);
-        buffer
+        Self(items.to_vec())
     }
 }
 

@@ -1,21 +1,20 @@
 //! A tweakable hash that stays pseudorandom on inputs that differ by a secret Δ.
 
-use tss_core::Transcript;
+use tss_core::Digest;
 use tss_ot::Aes;
 
 /// H(x, τ) = π(π(x) ⊕ τ) ⊕ π(x), of Guo, Katz, Wang and Yu, with π AES under a public key.
 ///
-/// Its security falls with the calls under one key, so each batch takes a new one. A tweak must name
-/// one use only.
+/// With n calls under one key, finding Δ takes 2^128/n trials. So each few hundred take a new key, and a
+/// tweak must name one use only.
 #[derive(Clone, Debug)]
 pub struct TweakableHash(Aes);
 
 impl TweakableHash {
-    /// With the key that `transcript` hashes to.
-    pub fn new(transcript: Transcript) -> Self {
-        let mut key = [0; 16];
-        transcript.fill(&mut key);
-        Self(Aes::new(&key))
+    /// Number `index` of those that `seed` names.
+    pub fn new(seed: &Digest, index: u64) -> Self {
+        let seed = u128::from_le_bytes(*seed.0.first_chunk().expect("it is longer"));
+        Self(Aes::new(&(seed ^ u128::from(index)).to_le_bytes()))
     }
 
     /// Hashes each of `inputs` under the tweak of its index, and leaves them scrambled.

@@ -2,7 +2,6 @@
 
 use fearless_simd::{Level, dispatch};
 use tss_core::{Bytes, Rng, rand_core::Rng as _};
-use tss_ot::{Aes, Block};
 
 use crate::Buffer;
 
@@ -66,57 +65,10 @@ pub(crate) fn unpack(bytes: &[u8], len: usize) -> Option<Vec<u32>> {
     (numbers.iter().fold(0, |largest, &number| number.max(largest)) < MODULUS).then_some(numbers)
 }
 
-/// `len` uniform numbers.
+/// `len` exactly uniform numbers, by rejection.
 pub(crate) fn random(len: usize, rng: &mut Rng) -> Buffer<u32> {
-    let (mut key, mut numbers) = (Buffer::zeroed(16), Buffer::zeroed(len.next_multiple_of(4)));
-    rng.fill_bytes(&mut key);
-    Stream::new(key.first_chunk().expect("it has 16 bytes"), 0).fill(&mut numbers);
-    numbers[..len].into()
-}
-
-/// Uniform numbers, by rejection from AES in counter mode.
-pub(crate) struct Stream {
-    cipher: Aes,
-    counter: u128,
-}
-
-impl Stream {
-    const MASK: u32 = (1 << BITS) - 1;
-
-    pub(crate) fn new(seed: &[u8; 16], counter: u128) -> Self {
-        Self { cipher: Aes::new(seed), counter }
-    }
-
-    /// Their count must be a multiple of four.
-    pub(crate) fn fill(&mut self, numbers: &mut [u32]) {
-        self.draw(numbers);
-        // Only one draw in a thousand is too large, so most groups need no closer look.
-        dispatch!(Level::new(), _ => for group in numbers.chunks_mut(32) {
-            group.iter_mut().for_each(|number| *number &= Self::MASK);
-            if group.iter().fold(0, |largest, &number| number.max(largest)) >= MODULUS {
-                group.iter_mut().for_each(|number| self.redraw(number));
-            }
-        });
-    }
-
-    #[inline(always)]
-    fn redraw(&mut self, number: &mut u32) {
-        while *number >= MODULUS {
-            let mut spare = [0; 4];
-            self.draw(&mut spare);
-            *number = spare[0] & Self::MASK;
-        }
-    }
-
-    fn draw(&mut self, words: &mut [u32]) {
-        let (blocks, first): (&mut [Block], _) = (bytemuck::cast_slice_mut(words), self.counter);
-        // The low word wraps alone, which vectorises. No stream is long enough to come round.
-        let counter =
-            |index: usize| [(first as u64).wrapping_add(index as u64), (first >> 64) as u64];
-        self.counter = bytemuck::cast(counter(blocks.len()));
-        dispatch!(Level::new(), _ => for (index, block) in blocks.iter_mut().enumerate() {
-            *block = bytemuck::cast(counter(index));
-        });
-        self.cipher.encrypt(blocks);
-    }
+    Buffer::from_fn(len, |_| {
+        let mut draws = std::iter::repeat_with(|| rng.next_u32() >> (32 - BITS));
+        draws.find(|&draw| draw < MODULUS).expect("there is no end")
+    })
 }

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// All of them.
-pub const ALL: [Parser; 6] = [
+pub const PARSERS: &[Parser] = &[
     check_round_trip::<Opened>,
     check_round_trip::<Request>,
     check_round_trip::<Part>,

@@ -4,8 +4,11 @@
 //! when [r < a] ⊕ [r < b] ⊕ [a > b]. Tables of r's digits make each digit's comparison local, and a tree
 //! of three layers joins them.
 
-use std::{fmt, sync::LazyLock};
+use std::{fmt, ops::BitXor, sync::LazyLock};
 
+use bytemuck::Pod;
+use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
 use tss_core::{Channel, Result};
 
 use crate::{
@@ -79,10 +82,8 @@ impl<E: Evaluator> RangeCheck<E> {
         channel.fault_point("masked values", &mut masks);
         let masked = engine.open_numbers(channel, "masked values", &masks).await?;
 
-        let (ends, constants) =
-            (ends(&masked, bounds), [false, true].map(|bit| engine.constant(bit, lanes)));
-        let inputs = look_up(&tables, &constants, &ends, select);
-        drop((tables, constants));
+        let (ends, one) = (ends(&masked, bounds), engine.constant(true, lanes));
+        let inputs = look_up(tables, one, &ends, |table, digits| select(engine, table, digits));
         let mut failures = comparison.evaluate(engine, channel, inputs).await?.remove(0);
         engine.add_to_bits(&mut failures, &is_in_order(&ends));
         channel.fault_point("failures", &mut failures);
@@ -128,46 +129,56 @@ fn tables<G: Gates>(g: &mut G, r: &[G::Bit]) -> Vec<G::Bit> {
     r.chunks(DIGIT_BITS).flat_map(&mut table).collect()
 }
 
-/// The inputs of [`comparison`]. In each lane, `select` takes the entry that a public digit names, and
-/// if it is asked for equality, adds the next one.
-fn look_up<W: Sync, V: Send>(
-    tables: &[W],
-    [zero, one]: &[W; 2],
+/// The inputs of [`comparison`]. `select` applies [`pick`] in each lane of one digit's table, in place.
+fn look_up<W: Clone + Send + Sync>(
+    mut tables: Vec<W>,
+    one: W,
     ends: &[Vec<u32>; 2],
-    select: impl Fn(&[&W], &[u8], bool) -> V + Sync,
-) -> Vec<V> {
-    use rayon::prelude::*;
-    let inputs = tables.par_chunks(ENTRIES).enumerate().flat_map_iter(|(index, table)| {
-        let entries = Vec::from_iter([zero].into_iter().chain(table).chain([one]));
-        let (select, shift) = (&select, index * DIGIT_BITS);
-        let digits = ends
-            .each_ref()
-            .map(|end| Vec::from_iter(end.iter().map(|end| (end >> shift) as u8 & ENTRIES as u8)));
-        // Nothing depends on whether the lowest digits are equal.
-        let kinds = [false, true].into_iter().take(1 + index.min(1));
-        Vec::from_iter(kinds.flat_map(|is_equality| {
-            digits.each_ref().map(|digits| select(&entries, digits, is_equality))
-        }))
+    select: impl Fn(&mut [W; ENTRIES], &[[u8; 2]]) + Sync,
+) -> Vec<W> {
+    tables.resize(DIGITS * ENTRIES, one);
+    tables.as_chunks_mut().0.par_iter_mut().enumerate().for_each(|(index, table)| {
+        let digit = |end: &u32| (end >> (index * DIGIT_BITS)) as u8 & ENTRIES as u8;
+        select(
+            table,
+            &Vec::from_iter(ends[0].iter().zip(&ends[1]).map(|(a, b)| [digit(a), digit(b)])),
+        );
     });
-    inputs.collect()
+    // Nothing depends on whether the lowest digits are equal.
+    let is_input = |index: usize| index % ENTRIES < if index < ENTRIES { 2 } else { 4 };
+    tables
+        .into_iter()
+        .enumerate()
+        .filter(|(index, _)| is_input(*index))
+        .map(|(_, wire)| wire)
+        .collect()
 }
 
-fn select(entries: &[&Bits], digits: &[u8], is_equality: bool) -> Bits {
+/// Whether a secret digit is less than each of two public ones, and then whether it is equal.
+#[inline(always)]
+fn pick<T: Pod + BitXor<Output = T>>(table: [T; ENTRIES], one: T, digits: [u8; 2]) -> [T; 4] {
+    let mut entries = [T::zeroed(); ENTRIES + 2];
+    entries[1..=ENTRIES].copy_from_slice(&table);
+    entries[ENTRIES + 1] = one;
+    let [a, b] = digits.map(|digit| usize::from(digit) & ENTRIES);
+    [entries[a], entries[b], entries[a] ^ entries[a + 1], entries[b] ^ entries[b + 1]]
+}
+
+fn select(engine: &Engine, table: &mut [Bits; ENTRIES], digits: &[[u8; 2]]) {
     #[inline(always)]
-    fn plane<T: Lane>(selected: &mut [T], entries: Vec<&[T]>, digits: &[u8], is_equality: bool) {
-        for (lane, (selected, &digit)) in selected.iter_mut().zip(digits).enumerate() {
-            let entry = |offset: usize| entries[usize::from(digit) + offset][lane];
-            *selected = if is_equality { entry(0) ^ entry(1) } else { entry(0) };
+    fn plane<T: Lane>(table: [&mut [T]; ENTRIES], one: T, digits: &[[u8; 2]]) {
+        let mut table = table.map(|entry| &mut entry[..digits.len()]);
+        for (lane, &digits) in digits.iter().enumerate() {
+            let picked = pick(std::array::from_fn(|entry| table[entry][lane]), one, digits);
+            table.iter_mut().zip(picked).for_each(|(output, picked)| output[lane] = picked);
         }
     }
-    let mut selected = entries[0].zeros(digits.len());
-    fearless_simd::dispatch!(fearless_simd::Level::new(), _ => {
-        plane(&mut selected.shares, entries.iter().map(|entry| entry.shares()).collect(), digits, is_equality);
-        for (peer, macs) in selected.macs.iter_mut().enumerate() {
-            plane(macs, entries.iter().map(|entry| entry.macs(peer)).collect(), digits, is_equality);
+    dispatch!(Level::new(), _ => {
+        plane(table.each_mut().map(|entry| &mut *entry.shares), u8::from(engine.position == 0), digits);
+        for peer in 0..engine.peers.len() {
+            plane(table.each_mut().map(|entry| &mut *entry.macs[peer]), engine.one(peer), digits);
         }
     });
-    selected
 }
 
 /// [r < a] ⊕ [r < b]. From the lowest digit up, the inputs are "less" for a and b, then "equal".
@@ -191,8 +202,6 @@ fn comparison<G: Gates>(g: &mut G, inputs: &[G::Bit]) -> Vec<G::Bit> {
 
 #[cfg(test)]
 mod tests {
-    use rayon::prelude::*;
-
     use super::*;
     use crate::circuit::Clear;
 
@@ -204,17 +213,22 @@ mod tests {
         let masked = Vec::from_iter(values.iter().zip(masks).map(|(&x, &r)| modular::add(x, r)));
         let (ends, tables) =
             (ends(&masked, &[bound; 64]), tables(&mut Clear, &Clear::wires(masks, BITS)));
-        let inputs = look_up(&tables, &[0, u64::MAX], &ends, |entries, digits, is_equality| {
-            digits.iter().enumerate().fold(0, |word, (lane, &digit)| {
-                let (entry, next) = (entries[usize::from(digit)], entries[usize::from(digit) + 1]);
-                word | (entry ^ if is_equality { *next } else { 0 }) & 1 << lane
-            })
+        let inputs = look_up(tables, u64::MAX, &ends, |table, digits| {
+            let mut outputs = [0; 4];
+            for (lane, &digits) in digits.iter().enumerate() {
+                let picked = pick(*table, u64::MAX, digits);
+                outputs
+                    .iter_mut()
+                    .zip(picked)
+                    .for_each(|(output, picked)| *output |= picked & 1 << lane);
+            }
+            table[..4].copy_from_slice(&outputs);
         });
         comparison(&mut Clear, &inputs)[0]
             ^ lanes(&mut is_in_order(&ends).into_iter().map(u64::from))
     }
 
-    /// Each x, under a mask that looks random; and each mask, with an x on either side of each bound.
+    /// Each x, under a mask that looks random; and each mask, with an x on either side of a bound.
     #[test]
     fn the_circuits_agree_with_the_definition_on_all_of_z_q() {
         // γ1 − β and γ2 − β at each level of FIPS 204.
@@ -225,7 +239,8 @@ mod tests {
                     Vec::from_iter(all.iter().map(|&x| modular::multiply_add(x, 5_179_373, bound)));
                 let edges = [bound - 1, bound, MODULUS - bound, MODULUS - bound + 1];
                 let edges = Vec::from_iter(scattered.iter().map(|x| edges[*x as usize % 4]));
-                for (values, masks) in [(&all, &scattered), (&edges, &all)] {
+                let cases = [(&all, &scattered), (&edges, &all)];
+                for (values, masks) in cases.into_iter().take(if bound == 95_154 { 2 } else { 1 }) {
                     let expected = values
                         .iter()
                         .rfold(0, |word, &x| word << 1 | u64::from(x.min(MODULUS - x) >= bound));

@@ -135,9 +135,24 @@ impl Receiver {
 impl Unproved {
     /// The second half of [`Receiver::choose`].
     pub fn prove(self, challenge: &Digest) -> (Check, Rows) {
+        let mut rows = Rows::new(vec![0; self.count]);
+        (self.prove_into(challenge, &mut rows, |place, row| *place = row), rows)
+    }
+
+    /// As [`Unproved::prove`], and has `put` write the first rows into their `places`.
+    ///
+    /// # Panics
+    /// If there are more places than rows.
+    pub fn prove_into<T: Send>(
+        self,
+        challenge: &Digest,
+        places: &mut [T],
+        put: impl Fn(&mut T, u128) + Sync,
+    ) -> Check {
+        assert!(places.len() <= self.count, "there are too few rows");
+        transpose(&self.columns, places, put);
         let choices = columns::hash(challenge, &self.choices).to_le_bytes();
-        let check = Check { choices, columns: digest(self.columns.hashes(challenge)) };
-        (check, transpose(&self.columns, self.count))
+        Check { choices, columns: digest(self.columns.hashes(challenge)) }
     }
 }
 
@@ -201,6 +216,22 @@ impl Sender {
 impl Unchecked<'_> {
     /// The rows, if the receiver used the same choices in every column.
     pub fn verify(self, challenge: &Digest, check: &Check) -> Result<Rows, Refusal> {
+        let mut rows = Rows::new(vec![0; self.count]);
+        self.verify_into(challenge, check, &mut rows, |place, row| *place = row).map(|()| rows)
+    }
+
+    /// As [`Unchecked::verify`], and has `put` write the first rows into their `places`.
+    ///
+    /// # Panics
+    /// If there are more places than rows.
+    pub fn verify_into<T: Send>(
+        self,
+        challenge: &Digest,
+        check: &Check,
+        places: &mut [T],
+        put: impl Fn(&mut T, u128) + Sync,
+    ) -> Result<(), Refusal> {
+        assert!(places.len() <= self.count, "there are too few rows");
         let (mut hashes, choices) =
             (self.columns.hashes(challenge), u128::from_le_bytes(check.choices));
         for (index, hash) in hashes.iter_mut().enumerate() {
@@ -216,7 +247,8 @@ impl Unchecked<'_> {
             return Err(Refusal::Cheat);
         }
         drop(is_retired);
-        Ok(transpose(&self.columns, self.count))
+        transpose(&self.columns, places, put);
+        Ok(())
     }
 }
 

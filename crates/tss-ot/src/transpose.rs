@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
-use zeroize::{Zeroize, Zeroizing};
+use zeroize::Zeroize;
 
 use crate::columns::{COLUMNS, Columns, grain};
 
@@ -10,25 +10,39 @@ const LANES: usize = 8;
 const TILE_ROWS: usize = 64 * LANES;
 
 /// Bit i of row j is bit j of column i.
-pub(crate) fn transpose(columns: &Columns, count: usize) -> Zeroizing<Vec<u128>> {
+pub(crate) fn transpose<T: Send>(
+    columns: &Columns,
+    rows: &mut [T],
+    put: impl Fn(&mut T, u128) + Sync,
+) {
     const ROWS_PER_TASK: usize = 16 * TILE_ROWS;
-    let mut rows = Zeroizing::new(vec![0; count]);
+    let count = rows.len();
     let tasks = rows.par_chunks_mut(ROWS_PER_TASK).enumerate();
     tasks.with_min_len(grain(columns.height, count)).for_each(|(task, rows)| {
         let mut words = [[0; LANES]; COLUMNS];
         dispatch!(Level::new(), _ => for (index, rows) in rows.chunks_mut(TILE_ROWS).enumerate() {
-            tile(columns, (task * ROWS_PER_TASK + index * TILE_ROWS) / 8, &mut words, rows);
+            tile(columns, (task * ROWS_PER_TASK + index * TILE_ROWS) / 8, &mut words, rows, &put);
         });
         words.zeroize();
     });
-    rows
 }
 
 #[inline(always)]
-fn tile(columns: &Columns, start: usize, words: &mut [[u64; LANES]; COLUMNS], rows: &mut [u128]) {
+fn tile<T>(
+    columns: &Columns,
+    start: usize,
+    words: &mut [[u64; LANES]; COLUMNS],
+    rows: &mut [T],
+    put: impl Fn(&mut T, u128),
+) {
     for (lanes, column) in words.iter_mut().zip(columns.bytes.chunks_exact(columns.height)) {
-        for (lane, bytes) in lanes.iter_mut().zip(column[start..].as_chunks().0) {
-            *lane = u64::from_le_bytes(*bytes);
+        let rest = column[start..].as_chunks().0;
+        match rest.first_chunk() {
+            Some(whole) => *lanes = whole.map(u64::from_le_bytes),
+            None => lanes
+                .iter_mut()
+                .zip(rest)
+                .for_each(|(lane, &bytes)| *lane = u64::from_le_bytes(bytes)),
         }
     }
     butterfly::<32>(words);
@@ -39,7 +53,7 @@ fn tile(columns: &Columns, start: usize, words: &mut [[u64; LANES]; COLUMNS], ro
     butterfly::<1>(words);
     for (lane, rows) in (0..LANES).zip(rows.chunks_mut(64)) {
         for (bit, row) in (0..64).zip(rows) {
-            *row = u128::from(words[bit][lane]) | u128::from(words[bit + 64][lane]) << 64;
+            put(row, u128::from(words[bit][lane]) | u128::from(words[bit + 64][lane]) << 64);
         }
     }
 }

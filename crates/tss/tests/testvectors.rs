@@ -3,13 +3,13 @@
 use std::{env, fmt::Write, fs, path::PathBuf, process::Command};
 
 use aws_lc_rs::signature as aws;
-use sha3::{Digest, Sha3_256};
+use sha2::{Digest, Sha256};
 use tss::{
     Committee, Parties, PartyId, StoredShare,
     curve::{Curve, Package, Secp256k1, Share},
     frost::{self, Suite},
     scheme::{Handover, Operation, Scheme},
-    sim::{Cluster, Conditions, Job},
+    sim::{Cluster, Conditions, Job, Packet},
     tecla,
 };
 
@@ -24,6 +24,15 @@ fn committee() -> Committee {
     Committee::new(2, Parties::first(3).unwrap()).unwrap()
 }
 
+/// The route. A computation has thousands, so there it is without its numbers.
+fn heading(packet: &Packet) -> String {
+    let is_computation = ["mpc ", "2pc "].iter().any(|profile| packet.route().starts_with(profile));
+    let (name, rest) = packet.route().split_at(packet.route().find('/').unwrap());
+    name.chars()
+        .chain(rest.chars().filter(|c| !(is_computation && (c.is_ascii_digit() || *c == '.'))))
+        .collect()
+}
+
 /// The life of one key, with a line for each route of each session.
 fn transcript(scheme: &dyn Scheme) -> String {
     let holders = Parties::first(scheme.default_shape().1.min(3)).unwrap();
@@ -33,12 +42,24 @@ fn transcript(scheme: &dyn Scheme) -> String {
     let mut run = |cluster: &mut Cluster<'_>, job| {
         let mut packets = Vec::new();
         let signature = cluster.run_and_keep(Conditions::new().record(&mut packets), &job).unwrap();
-        packets.sort_by_key(|packet| (packet.route().to_owned(), packet.from, packet.to));
-        for route in packets.chunk_by(|a, b| a.route() == b.route()) {
-            let bytes: Vec<u8> = route.iter().flat_map(|packet| packet.bytes.to_vec()).collect();
-            let hash = hex::encode(&Sha3_256::digest(&bytes)[..16]);
-            writeln!(text, "{}\t{}\t{}\t{hash}", route[0].route(), route.len(), bytes.len())
-                .unwrap();
+        packets.sort_by_cached_key(|packet| {
+            (heading(packet), packet.route().to_owned(), packet.from, packet.to)
+        });
+        for route in packets.chunk_by(|a, b| heading(a) == heading(b)) {
+            let mut hasher = Sha256::new();
+            route.iter().for_each(|packet| hasher.update(&packet.bytes));
+            let (hash, bytes) = (
+                hex::encode(&hasher.finalize()[..16]),
+                route.iter().map(|packet| packet.bytes.len()),
+            );
+            writeln!(
+                text,
+                "{}\t{}\t{}\t{hash}",
+                heading(&route[0]),
+                route.len(),
+                bytes.sum::<usize>()
+            )
+            .unwrap();
         }
         if let Some(signature) = signature {
             writeln!(text, "public key\t{}", hex::encode(cluster.public_key().to_bytes())).unwrap();
@@ -54,7 +75,13 @@ fn transcript(scheme: &dyn Scheme) -> String {
             Job::Reshare(Handover { from: signers.clone(), to: committee.clone() }),
         ),
         (Operation::Repair, Job::Repair(signers.clone(), PartyId::new(3).unwrap())),
-        (Operation::Presign, Job::Presign(scheme.presigners(holders, &signers).clone(), 4)),
+        (
+            Operation::Presign,
+            Job::Presign(
+                scheme.presigners(holders, &signers).clone(),
+                scheme.presign_batch().min(4),
+            ),
+        ),
     ] {
         if scheme.supports(operation) {
             run(&mut cluster, job);
@@ -181,7 +208,7 @@ fn other_libraries_accept_each_recorded_ecdsa_signature() {
         }
         if scheme.name().ends_with("secp256k1") {
             // It refuses a high s.
-            let digest = secp256k1::Message::from_digest(sha2::Sha256::digest(MESSAGE).into());
+            let digest = secp256k1::Message::from_digest(Sha256::digest(MESSAGE).into());
             let signature = secp256k1::ecdsa::Signature::from_der(&signature).unwrap();
             secp256k1::Secp256k1::new()
                 .verify_ecdsa(digest, &signature, &secp256k1::PublicKey::from_slice(&key).unwrap())

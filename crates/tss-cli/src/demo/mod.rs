@@ -113,7 +113,8 @@ impl Show<'_> {
             let id = session();
             let title = "Preparing, before any message is known";
             let presigners = self.scheme.presigners(holders, &signers);
-            let presign = |_| Order::Presign(id, presigners.clone(), PRESIGNED);
+            let count = PRESIGNED.min(self.scheme.presign_batch());
+            let presign = |_| Order::Presign(id, presigners.clone(), count);
             phase(fleet, title, &presigners.union(&helpers)?, presign).await?;
         }
         let title = format!(

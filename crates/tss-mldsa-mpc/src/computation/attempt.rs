@@ -82,6 +82,7 @@ impl<E: Evaluator> Attempt<E> {
         channel: &Channel,
         mu: &Mu,
     ) -> Result<Committed<E>> {
+        channel.fault_point("nonce", &mut self.nonce);
         channel.fault_point("w1", &mut self.w1);
         let w1 = Vector::from_coefficients(&engine.open_binary(channel, "w1", &self.w1).await?);
         let challenge = Challenge::derive(self.level, mu, &[W1::encode(self.level, &w1)]).remove(0);

@@ -4,6 +4,7 @@
 //! add e(x)·Δ, which determines Δ. So forging is as hard as it was.
 
 use fearless_simd::{Level, dispatch};
+use zeroize::{Zeroize, Zeroizing};
 
 use crate::{Bits, Buffer, Mac};
 
@@ -53,26 +54,30 @@ pub struct Opening {
 impl Opening {
     /// Of `bits` as they are.
     pub fn of(bits: &Bits) -> Self {
-        let groups = bits.lanes().div_ceil(GROUP);
-        let folded = bits.macs.iter().map(|macs| {
-            let mut folded = Buffer::zeroed(groups);
-            dispatch!(Level::new(), _ => for (folded, macs) in folded.iter_mut().zip(macs.chunks(GROUP)) {
-                *folded = fold(macs.iter().copied());
+        Self::of_sum([bits])
+    }
+
+    /// Of the sum of `terms`, which is never written out.
+    pub fn of_sum<const N: usize>(terms: [&Bits; N]) -> Self {
+        let lanes = terms[0].lanes();
+        assert!(terms.iter().all(|term| term.lanes() == lanes), "the lanes differ");
+        let mut words = Self::pack(&terms[0].shares);
+        for term in &terms[1..] {
+            words
+                .iter_mut()
+                .zip(&*Zeroizing::new(Self::pack(&term.shares)))
+                .for_each(|(sum, term)| *sum ^= term);
+        }
+        let folded = (0..terms[0].macs.len()).map(|peer| {
+            let mut folded = Buffer::zeroed(words.len());
+            dispatch!(Level::new(), _ => for (folded, first) in folded.iter_mut().zip((0..).step_by(GROUP)) {
+                let len = GROUP.min(lanes - first);
+                let terms = terms.map(|term| &term.macs[peer][first..][..len]);
+                *folded = fold((0..len).map(|lane| terms.iter().fold(Mac::ZERO, |sum, term| sum ^ term[lane])));
             });
             folded
         });
-        Self { lanes: bits.lanes(), words: Self::pack(&bits.shares), folded: folded.collect() }
-    }
-
-    /// Of the sum of this and `other`.
-    pub fn plus(mut self, other: &Self) -> Self {
-        assert_eq!(self.lanes, other.lanes, "the lanes differ");
-        self.words.iter_mut().zip(&other.words).for_each(|(sum, term)| *sum ^= term);
-        for (sums, terms) in self.folded.iter_mut().zip(&other.folded) {
-            let pairs = sums.as_flattened_mut().iter_mut().zip(terms.as_flattened());
-            pairs.for_each(|(sum, &term)| *sum = *sum ^ term);
-        }
-        self
+        Self { lanes, folded: folded.collect(), words }
     }
 
     pub(crate) fn pack(bits: &[u8]) -> Vec<u64> {
@@ -89,7 +94,7 @@ impl Opening {
 
 impl Drop for Opening {
     fn drop(&mut self) {
-        zeroize::Zeroize::zeroize(&mut self.words);
+        self.words.zeroize();
     }
 }
 

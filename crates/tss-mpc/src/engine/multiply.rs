@@ -32,6 +32,12 @@ impl Triples {
         Self { a, b, product }
     }
 
+    pub(crate) fn slice(&self, lanes: Range<usize>) -> Self {
+        let [a, b, product] =
+            [&self.a, &self.b, &self.product].map(|bits| bits.slice(lanes.clone()));
+        Self { a, b, product }
+    }
+
     pub(crate) fn copy_from(&mut self, first: usize, stock: &Self, lanes: Range<usize>) {
         for (to, from) in self.parts_mut().into_iter().zip([&stock.a, &stock.b, &stock.product]) {
             on_planes!(to, from => to[first..][..lanes.len()].copy_from_slice(&from[lanes.clone()]));
@@ -51,7 +57,7 @@ impl Engine {
         triples: Vec<Triples>,
     ) -> Result<Vec<Bits>> {
         let mask = |([x, y], Triples { a, b, .. }): (&[&Bits; 2], &Triples)| {
-            [(x, a), (y, b)].map(|(value, mask)| Opening::of(value).plus(&Opening::of(mask)))
+            [(x, a), (y, b)].map(|(value, mask)| Opening::of_sum([value, mask]))
         };
         let masked = pairs.par_iter().zip_eq(&triples).flat_map_iter(mask).collect();
         let opened = self.open(channel, "masked factors", masked).await?;

@@ -153,19 +153,6 @@ impl Engine {
         })
     }
 
-    /// Requires that every bit of `wires` is zero, between two parties, and opens nothing: each knows
-    /// what the other's shares must be.
-    pub async fn require_zero(
-        &self,
-        channel: &Channel,
-        label: &str,
-        wires: &[Opening],
-    ) -> Result<()> {
-        assert_eq!(self.peers.len(), 1, "only one peer's shares are known");
-        let mine = Vec::from_iter(wires.iter().flat_map(|wire| &wire.words).copied());
-        self.confirm(channel, label, wires, &[mine]).await
-    }
-
     async fn exchange<T: bytemuck::Pod>(
         &self,
         channel: &Channel,

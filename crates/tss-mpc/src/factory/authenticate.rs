@@ -8,7 +8,7 @@ use std::{mem, ops::Range};
 
 use serde::{Deserialize, Serialize};
 use tss_core::{
-    Broadcast, Bytes, Digest, Error, MAX_PARTIES, PartyId, Result, Rng, Seed, Transcript,
+    Broadcast, Bytes, Channel, Digest, Error, MAX_PARTIES, PartyId, Result, Rng, Seed, Transcript,
     codec::List,
 };
 use tss_ot::{Check, Corrections, Refusal, Unproved};
@@ -19,8 +19,6 @@ use super::{
 };
 use crate::{Bits, Mac};
 
-const MAX_PARTS: usize = 1 << 12;
-
 /// One part of a batch, from its owner to one verifier.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Part {
@@ -30,7 +28,7 @@ pub(crate) struct Part {
 }
 
 /// For each part: the hash of its corrections for each verifier, and the linear hash of its shares.
-pub(crate) type Announcements = List<(List<Digest, MAX_PARTIES>, Bytes), MAX_PARTS>;
+pub(crate) type Announcements = List<(List<Digest, MAX_PARTIES>, Bytes), { Bits::MAX_PARTS }>;
 
 /// A challenge, and an owner's linear hashes under it: that of its shares, and a digest of its tags'.
 pub(super) struct Answer<'a> {
@@ -44,11 +42,14 @@ pub(super) trait Batch: Send {
     /// The lanes in one part.
     const PART: usize;
 
+    /// All wait unread for the announcement, so together they stay below 32 MiB.
+    const MAX_PARTS: usize;
+
     type Unproved;
 
     fn extend(
         &self,
-        link: &Link,
+        place: (&Channel, &Link),
         transcript: &Transcript,
         lanes: Range<usize>,
         rng: &mut Rng,
@@ -80,8 +81,11 @@ impl Factory {
         batch: &mut B,
         lanes: usize,
     ) -> Result<()> {
-        if lanes > MAX_PARTS * B::PART {
-            return Err(Error::misuse(format!("{lanes} lanes are too many for one batch")));
+        if lanes > B::MAX_PARTS * B::PART {
+            return Err(Error::misuse(format!(
+                "a batch has at most {} lanes, not {lanes}",
+                B::MAX_PARTS * B::PART
+            )));
         }
         let step = self.begin("tags")?;
         let (channel, me) = (&step.channel, step.channel.me());
@@ -106,8 +110,12 @@ impl Factory {
                 Transcript::new("padding").field("seed", &Seed::random(&mut channel.rng()));
             let extend = |(peer, id)| {
                 let (transcript, mut rng) = (transcript(label, me, id), padding.clone().rng());
-                let (mut corrections, unproved) =
-                    batch.extend(&self.links[peer], &transcript, lanes.clone(), &mut rng);
+                let (mut corrections, unproved) = batch.extend(
+                    (channel, &self.links[peer]),
+                    &transcript,
+                    lanes.clone(),
+                    &mut rng,
+                );
                 channel.fault_point("corrections", &mut corrections);
                 (corrections, unproved)
             };
@@ -157,18 +165,20 @@ fn digest(Corrections { nonce, bits }: &Corrections) -> Digest {
 impl Batch for Bits {
     /// With its padding, each column is then a whole number of the extension's tiles.
     const PART: usize = 6 * 1920 * 8 - 128;
+    const MAX_PARTS: usize = 128;
 
     type Unproved = Unproved;
 
     fn extend(
         &self,
-        link: &Link,
+        (channel, link): (&Channel, &Link),
         transcript: &Transcript,
         lanes: Range<usize>,
         rng: &mut Rng,
     ) -> (Corrections, Unproved) {
         let byte = |bits: &[u8]| bits.iter().rfold(0, |byte, bit| byte << 1 | bit);
-        let choices = Bytes::from(Vec::from_iter(self.shares[lanes].chunks(8).map(byte)));
+        let mut choices = Bytes::from(Vec::from_iter(self.shares[lanes].chunks(8).map(byte)));
+        channel.fault_point("towards", &mut choices);
         link.receiver.extend(transcript, &choices, rng)
     }
 
@@ -178,11 +188,9 @@ impl Batch for Bits {
         unproved: Unproved,
         challenge: &Digest,
     ) -> (Bytes, Digest) {
-        let (Check { choices, columns }, rows) = unproved.prove(challenge);
-        self.macs[peer][lanes]
-            .iter_mut()
-            .zip(&*rows)
-            .for_each(|(mac, &tag)| *mac = Mac::new(tag, 0));
+        let put = |mac: &mut Mac, tag| *mac = Mac::new(tag, 0);
+        let Check { choices, columns } =
+            unproved.prove_into(challenge, &mut self.macs[peer][lanes], put);
         (choices[..].into(), columns)
     }
 
@@ -197,11 +205,9 @@ impl Batch for Bits {
         let choices = answer.shares.try_into().map_err(|_| Refusal::Malformed)?;
         let unchecked =
             link.sender.extend(transcript, lanes.len().next_multiple_of(8), corrections)?;
-        let rows = unchecked.verify(&answer.challenge, &Check { choices, columns: answer.tags })?;
-        self.macs[peer][lanes]
-            .iter_mut()
-            .zip(&*rows)
-            .for_each(|(mac, &key)| *mac = Mac::new(mac.tag(), key));
-        Ok(())
+        let (check, put) = (Check { choices, columns: answer.tags }, |mac: &mut Mac, key| {
+            *mac = Mac::new(mac.tag(), key)
+        });
+        unchecked.verify_into(&answer.challenge, &check, &mut self.macs[peer][lanes], put)
     }
 }

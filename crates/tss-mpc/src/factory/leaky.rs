@@ -87,9 +87,8 @@ impl Factory {
         bits: &Bits,
         sums: &mut [u128],
     ) -> Result<()> {
-        let hash =
-            TweakableHash::new(channel.transcript("leaky AND").field("set-up", &self.engine.id));
-        let maker = Maker { engine: &self.engine, me: channel.me(), hash, bits };
+        let seed = channel.transcript("leaky AND").field("set-up", &self.engine.id).digest();
+        let maker = Maker { engine: &self.engine, me: channel.me(), seed, bits };
         let label = |part: usize| format!("tables {part}");
         let abreast = rayon::current_num_threads();
         for (first, sums) in (0..).step_by(abreast).zip(sums.chunks_mut(abreast * PART)) {
@@ -126,7 +125,7 @@ impl Factory {
 struct Maker<'a> {
     engine: &'a Engine,
     me: PartyId,
-    hash: TweakableHash,
+    seed: Digest,
     bits: &'a Bits,
 }
 
@@ -168,6 +167,7 @@ impl Maker<'_> {
             *sum ^= phi_y.times(x);
         }
 
+        let hasher = TweakableHash::new(&self.seed, first as u64);
         for ((macs, tables), peer) in macs.zip(tables).zip(&self.engine.peers) {
             let mut hash = |half: fn(Mac) -> u128,
                             offset: u128,
@@ -175,7 +175,7 @@ impl Maker<'_> {
                             outputs: &mut [u128]| {
                 let pair = u128::from(pair[0].get()) << 80 | u128::from(pair[1].get()) << 64;
                 inputs.iter_mut().zip(macs).for_each(|(input, &[x, ..])| *input = half(x) ^ offset);
-                self.hash.hash(inputs, |index| pair | (first + index) as u128, outputs);
+                hasher.hash(inputs, |index| pair | (first + index) as u128, outputs);
             };
             hash(Mac::key, 0, [self.me, peer], zero);
             hash(Mac::key, delta, [self.me, peer], one);

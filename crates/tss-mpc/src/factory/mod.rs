@@ -119,15 +119,7 @@ impl Factory {
     pub async fn triples(&mut self, ands: usize, lanes: usize) -> Result<Vec<Triples>> {
         let mut all = Vec::with_capacity(ands);
         for and in 0..ands {
-            let (mut triples, mut filled) = (Triples::zeroed(lanes, self.links.len()), 0);
-            while filled < lanes {
-                if self.unused.is_empty() {
-                    self.restock((ands - and) * lanes - filled).await?;
-                }
-                let (first, count) = (self.unused.start, self.unused.len().min(lanes - filled));
-                triples.copy_from(filled, &self.stock, first..first + count);
-                (self.unused.start, filled) = (first + count, filled + count);
-            }
+            let mut triples = self.take(lanes, (ands - and) * lanes).await?;
             self.channel.fault_point("triples", &mut triples);
             all.push(triples);
         }
@@ -145,6 +137,24 @@ impl Factory {
             run.advance(self.engine.multiply(&channel, &pairs, triples).await?);
         }
         Ok(run.finish())
+    }
+
+    /// Triples in so many `lanes`, the first of those that are `needed`.
+    async fn take(&mut self, lanes: usize, needed: usize) -> Result<Triples> {
+        if lanes <= self.unused.len() {
+            self.unused.start += lanes;
+            return Ok(self.stock.slice(self.unused.start - lanes..self.unused.start));
+        }
+        let (mut triples, mut filled) = (Triples::zeroed(lanes, self.links.len()), 0);
+        while filled < lanes {
+            if self.unused.is_empty() {
+                self.restock(needed - filled).await?;
+            }
+            let (first, count) = (self.unused.start, self.unused.len().min(lanes - filled));
+            triples.copy_from(filled, &self.stock, first..first + count);
+            (self.unused.start, filled) = (first + count, filled + count);
+        }
+        Ok(triples)
     }
 
     async fn restock(&mut self, needed: usize) -> Result<()> {

@@ -9,8 +9,8 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use subtle::ConstantTimeEq;
-use tss_core::{Bytes, Digest, Rng, Seed, Transcript};
-use tss_ot::{AllSeeds, Block, Corrections, PuncturedSeeds, Refusal};
+use tss_core::{Bytes, Channel, Digest, Rng, Seed, Transcript};
+use tss_ot::{Aes, AllSeeds, Block, Corrections, PuncturedSeeds, Refusal};
 
 use super::{
     authenticate::{Answer, Batch},
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     Buffer, Numbers,
-    modular::{self, Stream},
+    modular::{self, MODULUS},
     shares::KEYS,
 };
 
@@ -32,7 +32,9 @@ pub(super) const SHAPE: (usize, usize) = (8 * KEY_BYTES, DIGITS);
 const ROWS: usize = 6;
 
 /// Whole batches of AES, in the first cache.
-const TILE: usize = 1920;
+const TILE: usize = 240;
+
+const LIMB_BITS: usize = 24;
 
 /// For the two directions of one link.
 pub(super) struct Seeds {
@@ -53,14 +55,15 @@ fn digit(digits: &[u8], index: usize) -> i32 {
 }
 
 impl Batch for Numbers {
-    const PART: usize = 8 * TILE - ROWS;
+    const PART: usize = 64 * TILE - ROWS;
+    const MAX_PARTS: usize = 32;
 
     /// The padded shares, and their tags under each digit.
     type Unproved = (Buffer<u32>, Vec<Buffer<u32>>);
 
     fn extend(
         &self,
-        link: &Link,
+        (_, link): (&Channel, &Link),
         transcript: &Transcript,
         lanes: Range<usize>,
         rng: &mut Rng,
@@ -72,7 +75,7 @@ impl Batch for Numbers {
             (counter(transcript, &nonce), Buffer::zeroed(DIGITS * padded.len()));
         let digits = corrections.par_chunks_mut(padded.len()).zip(&link.vole.own.seeds);
         let tags = Vec::from_par_iter(digits.map(|(corrections, seeds)| {
-            let tags = expand(seeds, start, 0, corrections);
+            let tags = expand(seeds, start, 0, padded.len(), Some(corrections));
             corrections
                 .iter_mut()
                 .zip(&*padded)
@@ -109,7 +112,7 @@ impl Batch for Numbers {
         let digits = corrections.par_chunks(len).zip(&shifted.seeds).enumerate();
         let keys = Vec::from_par_iter(digits.map(|(index, (corrections, seeds))| {
             let delta = digit(key, index);
-            let mut keys = expand(seeds, start, delta, &mut Buffer::zeroed(len));
+            let mut keys = expand(seeds, start, delta, len, None);
             dispatch!(Level::new(), _ => for (key, &c) in keys.iter_mut().zip(corrections) {
                 *key = modular::reduce(*key as i32 - delta * c as i32);
             });
@@ -129,25 +132,53 @@ impl Batch for Numbers {
     }
 }
 
-/// Returns Σ (z − δ)·R_z, and sets `sums` to ΣR_z. Stream z is from seed number z XOR δ.
-fn expand(seeds: &[Block], start: u128, delta: i32, sums: &mut [u32]) -> Buffer<u32> {
-    let mut streams = Vec::from_iter(seeds.iter().map(|seed| Stream::new(seed, start)));
-    let (mut weighted, mut drawn) = (Buffer::<u32>::zeroed(sums.len()), Buffer::zeroed(TILE));
-    for (sums, weighted) in sums.chunks_mut(TILE).zip(weighted.chunks_mut(TILE)) {
-        let drawn = &mut drawn[..sums.len().next_multiple_of(4)];
-        for (place, stream) in (0..).zip(&mut streams) {
-            stream.fill(drawn);
-            let weight = ((place ^ delta) - delta) as u32;
-            dispatch!(Level::new(), _ => for ((sum, weighted), &r) in sums.iter_mut().zip(&mut *weighted).zip(&*drawn) {
-                (*sum, *weighted) = (sum.wrapping_add(r), weighted.wrapping_add(weight.wrapping_mul(r)));
+/// Returns Σ (z − δ)·R_z, and sets any `sums` to ΣR_z. Stream z is from seed number z XOR δ.
+///
+/// Each block of AES gives a number of 96 bits, which is within 2^-73 of uniform mod q. Rejection would
+/// not do: the owner knows where each stream rejects, so the verifier's timing would show which it lacks.
+/// The four limbs of a number are summed apart, and reduced at the end.
+fn expand(
+    seeds: &[Block],
+    start: u128,
+    delta: i32,
+    lanes: usize,
+    mut sums: Option<&mut [u32]>,
+) -> Buffer<u32> {
+    let ciphers = Vec::from_iter(seeds.iter().map(Aes::new));
+    let (mut weighted, mut work) = (Buffer::zeroed(lanes), Buffer::<[[i32; 4]; TILE]>::zeroed(4));
+    let [counters, drawn, plain, scaled] = work.first_chunk_mut().expect("there are four");
+    for (first, weighted) in (0..).step_by(TILE).zip(weighted.chunks_mut(TILE)) {
+        *counters =
+            std::array::from_fn(|lane| bytemuck::cast(start.wrapping_add((first + lane) as u128)));
+        (*plain, *scaled) = ([[0; 4]; TILE], [[0; 4]; TILE]);
+        for (place, cipher) in (0..).zip(&ciphers) {
+            *drawn = *counters;
+            cipher.encrypt(bytemuck::cast_slice_mut(drawn));
+            // The weights add up to 120 at most in size, so the sums fit.
+            let (weight, limbs) = ((place ^ delta) - delta, drawn.as_flattened());
+            let outputs = plain.as_flattened_mut().iter_mut().zip(scaled.as_flattened_mut());
+            dispatch!(Level::new(), _ => for ((plain, scaled), limb) in outputs.zip(limbs) {
+                let limb = limb & ((1 << LIMB_BITS) - 1);
+                (*plain, *scaled) = (plain.wrapping_add(limb), scaled.wrapping_add(weight.wrapping_mul(limb)));
             });
         }
-        // The weights add up to 120 at most in size, so the sums fit.
-        dispatch!(Level::new(), _ => for plane in [sums, weighted] {
-            plane.iter_mut().for_each(|sum| *sum = modular::reduce(*sum as i32));
-        });
+        weighted.iter_mut().zip(&*scaled).for_each(|(sum, limbs)| *sum = join_limbs(limbs));
+        let sums = sums.as_deref_mut().map_or(&mut [][..], |sums| &mut sums[first..]);
+        sums.iter_mut().zip(&*plain).for_each(|(sum, limbs)| *sum = join_limbs(limbs));
     }
     weighted
+}
+
+#[inline(always)]
+fn join_limbs(limbs: &[i32; 4]) -> u32 {
+    const Q: i64 = MODULUS as i64;
+    let power = |limb: usize| ((1i128 << (LIMB_BITS * limb)) % Q as i128) as i64;
+    let sum: i64 = limbs
+        .iter()
+        .zip([power(0), power(1), power(2), power(3)])
+        .map(|(&limb, power)| i64::from(limb) * power)
+        .sum();
+    ((sum + (Q << 34)) as u64 % Q as u64) as u32
 }
 
 fn join_digits(digits: &[Buffer<u32>], planes: &mut [Buffer<u32>], lanes: Range<usize>) {

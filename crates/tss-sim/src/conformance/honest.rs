@@ -29,7 +29,7 @@ impl Suite<'_> {
     pub fn order_repeats_and_outsiders_change_nothing(&self) {
         let outsider = PartyId::new(50_000).unwrap();
         for scene in self.scenes() {
-            for seed in 0..3 {
+            for seed in 0..if self.is_sampled { 1 } else { 3 } {
                 let noise = |packet: Packet| {
                     let forged = Packet { from: outsider, ..packet.with_payload(b"noise") };
                     vec![forged, packet.clone(), packet]

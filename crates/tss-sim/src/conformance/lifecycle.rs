@@ -2,7 +2,7 @@
 
 use tss_core::{Error, scheme::Operation};
 
-use super::{SESSION, Suite};
+use super::Suite;
 use crate::{Conditions, Job};
 
 impl Suite<'_> {
@@ -73,13 +73,14 @@ impl Suite<'_> {
     /// Any one party dies before any one of its steps.
     pub fn a_crash_at_any_step_keeps_the_key(&self) {
         for scene in self.scenes() {
-            let (mut cluster, parties) = self.stage(&scene, SESSION, None);
-            for (id, usage) in cluster.network().run(parties).report.parties {
-                for step in 0..=usage.messages + usage.effects {
-                    let case = format!("{:?}: party {id} crashes at step {step}", scene.job);
-                    let errors = self.play(&scene, Conditions::new().crash(id, step), None, &case);
-                    assert!(matches!(errors[&id], Some(Error::Storage(_))), "{case}: {errors:?}");
-                }
+            let (bytes, report) = self.cost(&scene);
+            let steps = report.parties.into_iter().flat_map(|(id, usage)| {
+                (0..=usage.messages + usage.effects).map(move |step| (id, step))
+            });
+            for (id, step) in self.sample("crash", bytes, steps.collect()) {
+                let case = format!("{:?}: party {id} crashes at step {step}", scene.job);
+                let errors = self.play(&scene, Conditions::new().crash(id, step), None, &case);
+                assert!(matches!(errors[&id], Some(Error::Storage(_))), "{case}: {errors:?}");
             }
         }
     }

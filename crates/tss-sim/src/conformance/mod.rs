@@ -6,24 +6,38 @@ mod honest;
 mod lifecycle;
 mod tampering;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
+use rand::seq::SliceRandom;
 use tss_core::{
-    ByParty, Committee, Digest, Error, Parties, Party, PartyId, Session, SessionId,
+    ByParty, Committee, Digest, Error, Parties, Party, PartyId, Session, SessionId, StoredShare,
+    Transcript,
     scheme::{Handover, Message, Operation, Scheme},
     seeded_rng,
 };
 
-use crate::{Cluster, Conditions, Job, Outcome, Output, Packet};
+use crate::{Cluster, Conditions, Job, Outcome, Output, Packet, Report};
 
 /// Declares the conformance tests for a [`Scheme`], at 2-of-3 or at `threshold of parties`.
+///
+/// A scheme whose runs take seconds adds `slow`. Its tests are then `#[ignore]`d, and [`Suite::sampled`].
 #[macro_export]
 macro_rules! conformance {
     ($scheme:expr) => {
         $crate::conformance!($scheme, 2 of 3);
     };
     ($scheme:expr, $threshold:literal of $parties:literal) => {
-        $crate::conformance!(@tests $scheme, $threshold, $parties:
+        $crate::conformance!(@all #[cfg(test)] $crate::conformance::Suite::new(&$scheme, $threshold, $parties));
+    };
+    ($scheme:expr, $threshold:literal of $parties:literal, slow) => {
+        $crate::conformance!(@all #[ignore = "slow"]
+            $crate::conformance::Suite::new(&$scheme, $threshold, $parties).sampled());
+    };
+    (@all #[$attribute:meta] $suite:expr) => {
+        $crate::conformance!(@tests #[$attribute] $suite =>
             every_subset_signs_and_no_smaller_one
             order_repeats_and_outsiders_change_nothing
             other_settings_are_a_mismatch
@@ -41,10 +55,11 @@ macro_rules! conformance {
             a_crash_at_any_step_keeps_the_key
         );
     };
-    (@tests $scheme:expr, $threshold:literal, $parties:literal: $($test:ident)*) => {$(
+    (@tests #[$attribute:meta] $suite:expr => $($test:ident)*) => {$(
         #[test]
+        #[$attribute]
         fn $test() {
-            $crate::conformance::Suite::new(&$scheme, $threshold, $parties).$test();
+            $suite.$test();
         }
     )*};
 }
@@ -56,6 +71,9 @@ pub struct Suite<'a> {
     /// Made the key, and is never run again.
     origin: Cluster<'a>,
     newcomer: PartyId,
+    is_sampled: bool,
+    /// Sets of shares that have been seen to sign.
+    working: RefCell<Vec<ByParty<StoredShare>>>,
 }
 
 impl<'a> Suite<'a> {
@@ -66,7 +84,23 @@ impl<'a> Suite<'a> {
         let mut origin = Cluster::generate(scheme, &committee, 1).unwrap();
         let newcomer = PartyId::new(40_000).unwrap();
         origin.enrol(&newcomer.into());
-        Self { scheme, committee, origin, newcomer }
+        Self { scheme, committee, origin, newcomer, is_sampled: false, working: RefCell::default() }
+    }
+
+    /// Attacks only some messages and steps of each operation: fewer the more it sends, and at least one.
+    /// Each test takes others.
+    pub fn sampled(self) -> Self {
+        Self { is_sampled: true, ..self }
+    }
+
+    /// Those of `cases` that `test` runs, where a run sends so many `bytes`.
+    fn sample<T>(&self, test: &str, bytes: usize, mut cases: Vec<T>) -> Vec<T> {
+        const BUDGET: usize = 60_000_000;
+        if self.is_sampled {
+            cases.shuffle(&mut Transcript::new("sample").bytes("test", test.as_bytes()).rng());
+            cases.truncate((BUDGET / bytes.max(1)).max(1));
+        }
+        cases
     }
 
     fn cluster(&self) -> Cluster<'a> {
@@ -130,6 +164,14 @@ impl<'a> Suite<'a> {
         (cluster, parties)
     }
 
+    /// What all send in an undisturbed run, and in what came before it.
+    fn cost(&self, scene: &Scene) -> (usize, Report) {
+        let (mut cluster, parties) = self.stage(scene, SESSION, None);
+        let (before, report) =
+            (cluster.report().total().bytes, cluster.network().run(parties).report);
+        (before + report.total().bytes, report)
+    }
+
     /// The messages of an undisturbed run.
     fn rehearse(&self, scene: &Scene, session: &str, reseeded: Option<PartyId>) -> Vec<Packet> {
         let (mut cluster, parties) = self.stage(scene, session, reseeded);
@@ -189,13 +231,24 @@ impl<'a> Suite<'a> {
             let restarted = cluster.restarted(shares).unwrap();
             let holders = restarted.key(*shares.keys().next()?)?.committee().holders().clone();
             let lost = holders.filter(|id| !shares.contains_key(&id) && Some(id) != cheater);
-            lost.is_empty().then_some((restarted, holders.filter(|id| shares.contains_key(&id))))
+            lost.is_empty().then_some((
+                restarted,
+                shares,
+                holders.filter(|id| shares.contains_key(&id)),
+            ))
         });
-        let (mut restarted, signers) = whole.unwrap_or_else(|| panic!("{case}: the key is lost"));
+        let (mut restarted, shares, signers) =
+            whole.unwrap_or_else(|| panic!("{case}: the key is lost"));
         // Where all holders must sign, a cheater can always withhold its own share.
-        if signers.len() < self.committee.threshold() {
+        if signers.len() < self.committee.threshold() || self.working.borrow().contains(shares) {
             return;
         }
+        self.working.borrow_mut().push(shares.clone());
+        let signers = if self.is_sampled {
+            Parties::new(signers.iter().take(self.committee.threshold())).unwrap()
+        } else {
+            signers
+        };
         let message = self.message("still here");
         let signature =
             restarted.sign(&signers, &message).unwrap_or_else(|e| panic!("{case}: {e}"));

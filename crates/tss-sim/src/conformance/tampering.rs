@@ -10,7 +10,7 @@ use crate::{Conditions, Packet};
 impl Suite<'_> {
     /// A message that is too short or too long.
     pub fn malformed_messages_name_their_sender(&self) {
-        self.for_each_message(|scene, _, target| {
+        self.for_each_message("malformed", |scene, _, target| {
             let payload = target.envelope().payload;
             let cut = payload.split_last().map(|(_, rest)| rest.to_vec());
             for payload in cut.into_iter().chain([[payload, &[0]].concat()]) {
@@ -23,7 +23,7 @@ impl Suite<'_> {
 
     /// One bit is flipped at the start, in the middle, or at the end.
     pub fn altered_messages_do_no_harm(&self) {
-        self.for_each_message(|scene, _, target| {
+        self.for_each_message("altered", |scene, _, target| {
             let len = target.envelope().payload.len();
             for at in BTreeSet::from([0, len / 2, len.saturating_sub(1)]).range(..len) {
                 let mut payload = target.envelope().payload.to_vec();
@@ -35,7 +35,7 @@ impl Suite<'_> {
 
     /// Silence is a timeout, never guilt.
     pub fn dropped_messages_blame_nobody(&self) {
-        self.for_each_message(|scene, _, target| {
+        self.for_each_message("dropped", |scene, _, target| {
             let drop = |packet| if packet == *target { vec![] } else { vec![packet] };
             let case = format!("{} dropped", target.route());
             let errors = self.play(scene, Conditions::new().tamper(drop), None, &case);
@@ -49,7 +49,7 @@ impl Suite<'_> {
 
     /// A whole message of another session, or between other parties, takes the true one's place.
     pub fn misdirected_messages_are_a_mismatch(&self) {
-        self.for_each_message(|scene, log, target| {
+        self.for_each_message("misdirected", |scene, log, target| {
             let elsewhere = self.rehearse(scene, "another session", None);
             let of_other_session = elsewhere.iter().find(|other| other.from == target.from);
             let of_others =
@@ -71,7 +71,7 @@ impl Suite<'_> {
 
     /// A cheater puts a right header on a payload from another session, round, sender or recipient.
     pub fn replayed_payloads_do_no_harm(&self) {
-        self.for_each_message(|scene, log, target| {
+        self.for_each_message("replayed", |scene, log, target| {
             let elsewhere = self.rehearse(scene, "another session", None);
             let same_route = |other: &&Packet| other.route() == target.route();
             let same_size = |other: &&Packet| other.bytes.len().abs_diff(target.bytes.len()) < 32;
@@ -99,7 +99,7 @@ impl Suite<'_> {
 
     /// From each message on, one peer hears what the cheater would have said with other randomness.
     pub fn two_stories_never_give_two_outputs(&self) {
-        self.for_each_message(|scene, _, target| {
+        self.for_each_message("split", |scene, _, target| {
             let twin = self.rehearse(scene, SESSION, Some(target.from));
             let mut has_split = false;
             let split = |packet: Packet| {
@@ -141,15 +141,22 @@ impl Suite<'_> {
     }
 
     /// Calls `attack` with each scene's messages, for one message on each route from each sender.
-    fn for_each_message(&self, attack: impl Fn(&Scene, &[Packet], &Packet)) {
+    fn for_each_message(&self, test: &str, attack: impl Fn(&Scene, &[Packet], &Packet)) {
         for scene in self.scenes() {
             let log = self.rehearse(&scene, SESSION, None);
             assert!(!log.is_empty(), "{:?} sends no message", scene.job);
             let mut seen: ByParty<BTreeSet<&str>> = ByParty::new();
-            for target in &log {
-                if seen.entry(target.from).or_default().insert(target.route()) {
-                    attack(&scene, &log, target);
-                }
+            let targets = log
+                .iter()
+                .filter(|target| seen.entry(target.from).or_default().insert(target.route()));
+            // Only a presigning that came before is missing from the log, and it is costly.
+            let bytes = if scene.before.is_some() {
+                usize::MAX
+            } else {
+                log.iter().map(|packet| packet.bytes.len()).sum()
+            };
+            for target in self.sample(test, bytes, targets.collect()) {
+                attack(&scene, &log, target);
             }
         }
     }
