@@ -21,7 +21,7 @@ slow: setup
 # The feature `pcsc` needs pkg-config and libpcsclite-dev; the peers cmake, libgmp-dev and libssl-dev.
 lint: export CARGO_TARGET_DIR ?= $(CURDIR)/target
 lint: setup
-	for dir in . fuzz benches/peers; do \
+	for dir in . fuzz benches/peers benches/peers/polytune; do \
 		cargo fmt --manifest-path $$dir/Cargo.toml --all -- --check && \
 		cargo clippy --manifest-path $$dir/Cargo.toml --locked --workspace --all-targets -- -D warnings || exit; \
 	done

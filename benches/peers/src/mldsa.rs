@@ -71,7 +71,7 @@ fn tee(threshold: usize, parties: usize, counted: Counted) -> Times {
     let committee = Committee::new(threshold, Parties::first(parties).unwrap()).unwrap();
     let (holders, signers) = (committee.holders(), &committee.first_quorum());
     let mut cluster = Cluster::generate(&MlDsaTee(Level::MlDsa65), &committee, 1).unwrap();
-    let (key, mut our_count, mut peer_count) = (peer_key(), 0u64, 0u64);
+    let mut our_count = 0u64;
 
     let ours = |watch: &mut Stopwatch| {
         for _ in 0..300 / threshold {
@@ -88,12 +88,18 @@ fn tee(threshold: usize, parties: usize, counted: Counted) -> Times {
             });
         }
     };
-    race(ours, |watch| {
+    race(ours, single_signer())
+}
+
+/// A lap of signatures on fresh messages.
+pub fn single_signer() -> impl FnMut(&mut Stopwatch) {
+    let (key, mut count) = (peer_key(), 0u64);
+    move |watch| {
         watch.repeat(300, || {
-            peer_count += 1;
-            peer_sign(&key, &peer_count.to_le_bytes());
+            count += 1;
+            peer_sign(&key, &count.to_le_bytes());
         });
-    })
+    }
 }
 
 fn peer_key() -> PqdsaKeyPair {

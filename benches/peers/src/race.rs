@@ -16,19 +16,19 @@ pub struct Times {
 #[derive(Default)]
 pub struct Stopwatch {
     time: Duration,
-    operations: u32,
+    operations: f64,
 }
 
 impl Stopwatch {
     /// Times `count` operations.
     pub fn repeat(&mut self, count: u32, mut operation: impl FnMut()) {
         self.include(|| (0..count).for_each(|_| operation()));
-        self.operations += count;
+        self.operations += f64::from(count);
     }
 
     /// Times one operation.
     pub fn once<T>(&mut self, operation: impl FnOnce() -> T) -> T {
-        self.operations += 1;
+        self.operations += 1.0;
         self.include(operation)
     }
 
@@ -40,8 +40,13 @@ impl Stopwatch {
         output
     }
 
+    /// Counts time that was measured elsewhere.
+    pub fn add(&mut self, time: Duration, operations: f64) {
+        (self.time, self.operations) = (self.time + time, self.operations + operations);
+    }
+
     fn mean_us(&self) -> f64 {
-        self.time.as_secs_f64() * 1e6 / f64::from(self.operations)
+        self.time.as_secs_f64() * 1e6 / self.operations
     }
 }
 
