@@ -91,6 +91,23 @@ fn holders_sign_ml_dsa_by_themselves_over_tls() {
 }
 
 #[test]
+fn two_of_three_approve_ml_dsa_over_tls() {
+    approve_over_tls(2, 3);
+}
+
+#[test]
+#[ignore = "47 processes"]
+fn thirty_two_of_forty_five_approve_ml_dsa_over_tls() {
+    approve_over_tls(32, 45);
+}
+
+fn approve_over_tls(threshold: usize, parties: usize) {
+    let shape = format!("--threshold {threshold} --parties {parties}");
+    let output = expect(&directory(), &format!("demo message --scheme ml-dsa-44-2pc {shape}"), 0);
+    assert!(output.contains("aws-lc-rs") && output.contains("garbler"), "{output}");
+}
+
+#[test]
 fn bad_input_gets_one_line_that_names_the_cause() {
     let directory = directory();
     expect(&directory, "demo message --scheme ml-dsa-44-tee --parties 2 --out .", 0);

@@ -6,6 +6,7 @@ use std::{
     future::poll_fn,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     task::{Context, Poll, Waker},
+    time::Duration,
 };
 
 use rand_core::SeedableRng;
@@ -164,6 +165,15 @@ impl Channel {
         .await;
     }
 
+    /// Until the result is dropped, the driver waits for peers for this long in all, in place of its usual
+    /// time for each step. It is for people who must approve, and for others' long work.
+    pub fn open_window(&self, length: Duration) -> Window {
+        let mut state = self.shared.state();
+        state.windows += 1;
+        state.window = Some((state.windows, length));
+        Window(self.shared.clone())
+    }
+
     /// Tells the observer of [`Session::on_progress`](crate::Session::on_progress), if there is one.
     pub fn report(&self, progress: Progress) {
         self.shared.observer.iter().for_each(|observer| observer.0(progress));
@@ -192,6 +202,8 @@ impl Channel {
             rng,
             cheat: None,
             driver: None,
+            window: None,
+            windows: 0,
         };
         let id = terms.digest;
         let shared = Arc::new(Shared { me, terms, observer, state: Mutex::new(state) });
@@ -258,6 +270,16 @@ impl Channel {
     }
 }
 
+/// See [`Channel::open_window`].
+#[must_use]
+pub struct Window(Arc<Shared>);
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        self.0.state().window = None;
+    }
+}
+
 /// What a protocol's channels and its [`Party`](crate::Party) have in common.
 pub(crate) struct Shared {
     pub(crate) me: PartyId,
@@ -300,6 +322,8 @@ pub(crate) struct State {
     pub(crate) cheat: Option<Cheat>,
     /// Asks the driver to poll though no message has come.
     pub(crate) driver: Option<Waker>,
+    pub(crate) window: Option<(u64, Duration)>,
+    windows: u64,
     rng: Rng,
 }
 

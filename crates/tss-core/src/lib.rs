@@ -54,7 +54,7 @@ mod succession;
 mod transcript;
 
 pub use broadcast::Broadcast;
-pub use channel::Channel;
+pub use channel::{Channel, Window};
 pub use envelope::{Envelope, MAX_MESSAGE_BYTES};
 pub use error::{Claim, Error, Result};
 pub use id::{ByParty, Committee, MAX_PARTIES, Parties, PartyId};

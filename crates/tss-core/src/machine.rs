@@ -1,6 +1,6 @@
 //! The interface between a protocol and whatever drives it.
 
-use std::task::Waker;
+use std::{task::Waker, time::Duration};
 
 use crate::{Bytes, Effect, Error, Parties, PartyId, Result, SessionId};
 
@@ -58,6 +58,12 @@ pub trait StateMachine: Send {
 
     /// Whose messages were missing when `poll` last returned [`Step::Wait`].
     fn waiting_for(&self) -> Parties;
+
+    /// The number and length of any open [window](crate::Channel::open_window). The deadline is then that
+    /// long after it opened, whatever arrives meanwhile.
+    fn window(&self) -> Option<(u64, Duration)> {
+        None
+    }
 
     /// Says that the deadline for these peers has passed. Unless the protocol can do without them,
     /// `poll` then ends in [`Error::Timeout`].

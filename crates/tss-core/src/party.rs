@@ -9,6 +9,7 @@ use std::{
         atomic::{AtomicBool, Ordering},
     },
     task::{Context, Poll, Wake, Waker},
+    time::Duration,
 };
 
 use crate::{
@@ -193,6 +194,10 @@ impl<T: Send> StateMachine for Party<T> {
         let mut waiting = self.channel.shared.state().waiting.clone();
         waiting.sort_unstable();
         self.parties().filter(|peer| waiting.binary_search(&peer).is_ok())
+    }
+
+    fn window(&self) -> Option<(u64, Duration)> {
+        self.channel.shared.state().window
     }
 
     fn give_up_on(&mut self, peers: &Parties) {

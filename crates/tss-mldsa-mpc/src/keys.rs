@@ -40,7 +40,7 @@ impl Signer {
                     &channel,
                     level,
                     (&dealers, dealer),
-                    (&holders, &signer.identity),
+                    (&holders, Some(&signer.identity)),
                     None,
                 )
                 .await?;
@@ -85,10 +85,11 @@ impl Signer {
         session.start("mpc reshare", self.id, &parties, |channel| async move {
             let (succession, mut dealer) = (Succession::begin(&channel, old.key_id()).await, None);
             if let Some(share) = share.filter(|_| dealers.contains(signer.id)) {
-                dealer =
-                    Some(Dealer::gather(channel.child_among("check", 0, &dealers)?, &share).await?);
+                let (channel, share) =
+                    (channel.child_among("check", 0, &dealers)?, share.additive(&dealers));
+                dealer = Some(Dealer::gather(channel, &old, &share).await?);
             }
-            let (holders, level) = ((&to, &signer.identity), old.level());
+            let (holders, level) = ((&to, Some(&signer.identity)), old.level());
             let (_, share) = Dealer::hand_over(
                 &channel,
                 level,

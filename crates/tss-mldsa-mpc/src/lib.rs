@@ -32,8 +32,7 @@ pub mod parsers;
 mod scheme;
 mod sign;
 mod signer;
-mod stock;
 
+pub use computation::MAX_STOCK_BYTES;
 pub use scheme::MlDsaMpc;
 pub use signer::{MAX_SIGNERS, Signer, SignerKey};
-pub use stock::MAX_STOCK_BYTES;

@@ -2,7 +2,7 @@
 
 use tss_core::codec::{Parser, check_round_trip};
 
-use crate::stock::Pick;
+use crate::computation::Pick;
 
 /// All of them.
 pub const PARSERS: &[Parser] =

@@ -9,36 +9,19 @@
 //! | 7, 8 | The masked fold, and the verdict |
 //! | 9 | z, if it was accepted |
 
-use futures_util::{
-    FutureExt,
-    future::{try_join, try_join_all},
-};
-use tss_core::{Channel, Effect, Error, Parties, Party, Result, Session};
-use tss_mldsa::{Mu, Signature};
+use std::sync::Arc;
+
+use tss_core::{Channel, Error, Parties, Party, Result, Session};
+use tss_mldsa::{Mu, Signature, threshold::Package};
+use tss_mpc::{Engine, Interactive};
 
 use crate::{
-    MAX_STOCK_BYTES, SignerKey,
+    SignerKey,
+    computation::{KeyCheck, SharedKey, Stock, Supply, Turns},
     signer::check_size,
-    stock::{Pick, Taken, attempt_bytes},
 };
 
-/// The attempts that a signature makes when it finds none. They are enough two times in three.
-const BATCH: usize = 5;
-
-/// For batches that parallel sessions take.
-const SPARE_TURNS: usize = 8;
-
-/// More than a full stock has batches.
-const MAX_TURNS: u64 = 1024;
-
 const MAX_ABREAST: usize = 16;
-
-/// Why a turn ended early.
-enum Stop {
-    /// A signer has lost the batch, in a restart perhaps.
-    Missing,
-    Failed(Error),
-}
 
 impl SignerKey {
     /// Signs `mu` among `signers`. Calling this is this signer's approval of the message.
@@ -50,7 +33,13 @@ impl SignerKey {
         let (key, mu) = (self.clone(), *mu);
         let session = session.bind("attempts abreast", &(self.abreast as u64));
         session.start("mpc sign", self.signer.id, signers, |channel| async move {
-            key.run(&channel, &mu).await
+            let mut turns = Turns::new(mu, key.abreast);
+            loop {
+                let (turn, shared) = turns.next(&key, &channel).await?;
+                if let Some(signature) = turn.conclude(&channel, &shared, key.package()).await? {
+                    return Ok(signature);
+                }
+            }
         })
     }
 
@@ -63,15 +52,10 @@ impl SignerKey {
         attempts: usize,
     ) -> Result<Party<()>> {
         let session = self.terms(session, signers)?.bind("number of attempts", &(attempts as u64));
-        let most = MAX_STOCK_BYTES / attempt_bytes(self.package().level(), signers);
-        if !(1..=most).contains(&(attempts as u64)) {
-            return Err(Error::misuse(format!(
-                "these signers can keep 1 to {most} attempts, not {attempts}"
-            )));
-        }
-        let Self { signer, share, stock, .. } = self.clone();
-        session.start("mpc prepare", signer.id, signers, |channel| async move {
-            stock.replenish(&channel, &share, attempts).await
+        Stock::<Self>::check_size(self.package(), signers, attempts)?;
+        let key = self.clone();
+        session.start("mpc prepare", key.signer.id, signers, |channel| async move {
+            Stock::replenish(&key, &channel, attempts).await
         })
     }
 
@@ -97,104 +81,36 @@ impl SignerKey {
         check_size(signers.len())?;
         Ok(self.package().bind(session))
     }
+}
 
-    async fn run(&self, channel: &Channel, mu: &Mu) -> Result<Signature> {
-        let (limit, mut tried, mut idle) = (self.package().level().max_attempts(), 0, 0);
-        for turn in 0.. {
-            // A cheater could make every turn one that only makes a batch.
-            if tried >= limit || idle > limit / BATCH + SPARE_TURNS {
-                break;
-            }
-            let channel = &channel.child("turn", turn);
-            let Some((pick, taken)) = self.choose(channel).await? else {
-                self.stock
-                    .replenish(&channel.child("prepare", 0), &self.share, BATCH.max(self.abreast))
-                    .await?;
-                idle += 1;
-                continue;
-            };
-            match self.turn(channel, mu, &pick, taken).await {
-                Ok(Some(signature)) => return Ok(signature),
-                Ok(None) => tried += pick.attempts.len(),
-                // Losing a batch costs nothing, and a restart can lose many.
-                Err(Stop::Missing) if turn < MAX_TURNS => {
-                    self.stock.discard(channel.parties(), pick.batch)
-                }
-                Err(Stop::Missing) => break,
-                Err(Stop::Failed(error)) => return Err(error),
-            }
-        }
-        Err(Error::Unattributed("far more attempts failed than chance allows"))
+/// The signers put the key in once for each batch.
+impl Supply for SignerKey {
+    type Evaluator = Interactive;
+    type Key = Arc<SharedKey>;
+    const BITS: usize = 124;
+
+    fn package(&self) -> &Package {
+        self.share.package()
     }
 
-    /// The first signer's pick, and those attempts if they are here.
-    async fn choose(&self, channel: &Channel) -> Result<Option<(Pick, Option<Taken>)>> {
-        let (signers, leader) = (channel.parties(), channel.parties().as_slice()[0]);
-        if channel.me() == leader {
-            let (pick, taken) = self.stock.pick(signers, self.abreast).unzip();
-            channel.peers().iter().try_for_each(|peer| channel.send("pick", peer, &pick))?;
-            return Ok(pick.map(|pick| (pick, taken)));
-        }
-        let Some(pick) = channel.receive::<Option<Pick>>("pick", leader).await? else {
-            return Ok(None);
-        };
-        if !(1..=self.abreast).contains(&pick.attempts.len()) {
-            return Err(Error::malformed(leader));
-        }
-        let taken = self.stock.take(signers, &pick);
-        Ok(Some((pick, taken)))
+    fn stock(&self) -> &Stock<Self> {
+        &self.stock
     }
 
-    async fn turn(
+    fn key_checks(_attempts: usize) -> usize {
+        1
+    }
+
+    async fn keys(
         &self,
+        engine: &Engine,
         channel: &Channel,
-        mu: &Mu,
-        pick: &Pick,
-        taken: Option<Taken>,
-    ) -> Result<Option<Signature>, Stop> {
-        let Some(Taken { engine, key, attempts }) = taken else {
-            return confirm(channel, pick, false).await.and(Err(Stop::Missing));
-        };
-        channel.persist(Effect::Spend { pool: pick.batch, items: pick.attempts.clone() }).await;
-        let channels =
-            Vec::from_iter((0..attempts.len() as u64).map(|index| channel.child("attempt", index)));
-        let commit = attempts
-            .into_iter()
-            .zip(&channels)
-            .map(|(attempt, channel)| attempt.commit(&engine, channel, mu));
-        let commit = try_join_all(commit).map(|committed| committed.map_err(Stop::Failed));
-        let ((), committed) = try_join(confirm(channel, pick, true), commit).await?;
-
-        let decide = committed
-            .into_iter()
-            .zip(&channels)
-            .map(|(attempt, channel)| attempt.decide(&engine, channel, &key));
-        for (accepted, channel) in try_join_all(decide).await?.into_iter().zip(&channels) {
-            let Some(accepted) = accepted else { continue };
-            if let Some(signature) = accepted.open(&engine, channel, self.package()).await? {
-                engine.require(
-                    self.verifying_key().verify_mu(mu, &signature).is_ok(),
-                    "the signature is not valid",
-                )?;
-                return Ok(Some(signature));
-            }
-        }
-        Ok(None)
-    }
-}
-
-/// Each signer says which pick it heard, and whether it has those attempts.
-async fn confirm(channel: &Channel, pick: &Pick, is_here: bool) -> Result<(), Stop> {
-    channel.peers().iter().try_for_each(|peer| channel.send("ready", peer, &(pick, is_here)))?;
-    let heard = channel.receive_all::<(Pick, bool)>("ready", &channel.peers()).await?;
-    if heard.values().any(|(theirs, _)| theirs != pick) {
-        return Err(Error::Unattributed("the signers heard different picks").into());
-    }
-    heard.values().all(|&(_, is_there)| is_there).then_some(()).ok_or(Stop::Missing)
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
+        mut checks: Vec<KeyCheck<Interactive>>,
+        attempts: usize,
+    ) -> Result<Vec<Self::Key>> {
+        let share = self.share.additive(channel.parties());
+        let key = checks.remove(0).run(engine, channel, self.package(), &share).await?;
+        engine.require(key.is_some(), KeyCheck::<Interactive>::FAILURE)?;
+        Ok(vec![Arc::new(key.expect("it was required")); attempts])
     }
 }

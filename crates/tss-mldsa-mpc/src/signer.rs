@@ -8,7 +8,7 @@ use tss_mldsa::{
     threshold::{Holders, Package, Share, identity},
 };
 
-use crate::stock::Stock;
+use crate::computation::Stock;
 
 /// The most parties in one computation, and so the highest threshold. Each of 16 needs about 5 GB.
 pub const MAX_SIGNERS: usize = 16;
@@ -48,7 +48,7 @@ impl Signer {
 pub struct SignerKey {
     pub(crate) signer: Signer,
     pub(crate) share: Arc<Share>,
-    pub(crate) stock: Arc<Stock>,
+    pub(crate) stock: Arc<Stock<Self>>,
     pub(crate) abreast: usize,
 }
 

@@ -53,7 +53,7 @@ mod shares;
 mod zero_test;
 
 pub use buffer::Buffer;
-pub use engine::{Engine, Opening, Triples};
+pub use engine::{Engine, Opening, Triples, bits_from_bytes, bits_to_bytes};
 pub use evaluator::{Evaluator, Interactive};
 pub use factory::{Cost, Factory, MAX_LANES};
 pub use hash::TweakableHash;

@@ -64,7 +64,7 @@ where
 {
     let alarm = Arc::new(Alarm::default());
     driver.machine.wake_with(alarm.clone().into());
-    let (mut deadline, mut is_overdue) = (Box::pin(sleep(patience)), false);
+    let (mut deadline, mut is_overdue, mut window) = (Box::pin(sleep(patience)), false, None);
     loop {
         let pause;
         (pause, driver) = match spawn_blocking(|| (driver.advance(), driver)).await {
@@ -73,7 +73,11 @@ where
             Err(_) => return Err(Error::misuse("the runtime is shutting down")),
         };
         // Only what the protocol sends or reads buys time, so chatter cannot put the deadline off.
-        if mem::take(&mut driver.has_progressed) {
+        let has_progressed = mem::take(&mut driver.has_progressed);
+        if mem::replace(&mut window, driver.machine.window()) != window {
+            deadline.set(sleep(window.unwrap_or(patience)));
+            is_overdue = false;
+        } else if has_progressed && (window.is_none() || is_overdue) {
             deadline.set(sleep(patience));
             is_overdue = false;
         }

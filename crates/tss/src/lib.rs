@@ -12,6 +12,8 @@
 //! | `mldsa-tee` | `mldsa_tee` | Threshold ML-DSA with a coordinator in an enclave | yes |
 //! | `mpc` | `mpc` | Multi-party computation on bits and mod q | no |
 //! | `mldsa-mpc` | `mldsa_mpc` | Threshold ML-DSA with no trusted party | no |
+//! | `garble` | `garble` | Authenticated garbling for two parties | no |
+//! | `mldsa-2pc` | `mldsa_2pc` | Threshold ML-DSA whose signers answer once | no |
 //! | `ecdsa` | `ecdsa` | ECDSA keys, digests and signatures | no |
 //! | `cl` | `cl`, `classgroup` | Class groups and CL encryption. Links GMP | no |
 //! | `tecla` | `tecla` | Two-party ECDSA from class groups. Links GMP | no |
@@ -50,10 +52,14 @@ pub use tss_ecdsa as ecdsa;
 pub use tss_frost as frost;
 #[cfg(feature = "frost-card")]
 pub use tss_frost_card as frost_card;
+#[cfg(feature = "garble")]
+pub use tss_garble as garble;
 #[cfg(feature = "lindell")]
 pub use tss_lindell as lindell;
 #[cfg(feature = "mldsa")]
 pub use tss_mldsa as mldsa;
+#[cfg(feature = "mldsa-2pc")]
+pub use tss_mldsa_2pc as mldsa_2pc;
 #[cfg(feature = "mldsa-mpc")]
 pub use tss_mldsa_mpc as mldsa_mpc;
 #[cfg(feature = "mldsa-tee")]
@@ -83,6 +89,12 @@ pub static SCHEMES: &[&dyn Scheme] = &[
     &mldsa_mpc::MlDsaMpc(mldsa::Level::MlDsa65),
     #[cfg(feature = "mldsa-mpc")]
     &mldsa_mpc::MlDsaMpc(mldsa::Level::MlDsa87),
+    #[cfg(feature = "mldsa-2pc")]
+    &mldsa_2pc::MlDsa2pc(mldsa::Level::MlDsa44),
+    #[cfg(feature = "mldsa-2pc")]
+    &mldsa_2pc::MlDsa2pc(mldsa::Level::MlDsa65),
+    #[cfg(feature = "mldsa-2pc")]
+    &mldsa_2pc::MlDsa2pc(mldsa::Level::MlDsa87),
     #[cfg(feature = "frost")]
     &frost::Frost(frost::Ed25519),
     #[cfg(feature = "frost")]

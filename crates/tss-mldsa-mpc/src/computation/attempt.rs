@@ -122,7 +122,8 @@ impl<E: Evaluator> Committed<E> {
         let (l, k) = (level.l(), level.k());
         nonce +=
             &map(&key.secret_hat, l + k, |secret| challenge.c_hat().times(&secret).inverse_ntt());
-        let z = nonce.slice(0..l * N);
+        let mut z = nonce.slice(0..l * N);
+        channel.fault_point("candidate", &mut z);
 
         let steps = Vector::combine(k, [(Scalar::new(-2 * i64::from(level.gamma2())), &*w1)]);
         engine.add_to_numbers(&mut nonce, &[&constant(0, l * N), &*lanes(&steps)].concat());

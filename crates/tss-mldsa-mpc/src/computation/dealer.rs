@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tss_core::{Broadcast, Channel, Identity, Parties, Result, Succession};
+use tss_core::{Broadcast, Channel, Error, Identity, Parties, Result, Succession};
 use tss_mldsa::{
     Level,
     ring::{Matrix, N, Packed, Vector},
@@ -42,18 +42,17 @@ impl Dealer {
         Ok(Self { engine, channel, secrets: s1_hat.followed_by(&spares), testimony })
     }
 
-    /// Takes in the key, of which the parties of `channel` hold shares, and checks it.
-    pub async fn gather(channel: Channel, share: &Share) -> Result<Self> {
-        let (package, mut factory) = (share.package(), Factory::new(&channel).await?);
-        let width = package.level().l() * N;
+    /// Takes in the key from an additive `share` of each party of `channel`, and checks it.
+    pub async fn gather(channel: Channel, package: &Package, share: &Vector) -> Result<Self> {
+        let (level, mut factory) = (package.level(), Factory::new(&channel).await?);
         factory.expect(KeyCheck::<Interactive>::cost(Cost { parties: factory.parties() }));
-        let check = KeyCheck::<Interactive>::prepare(&mut factory, 1).await?.remove(0);
-        let random = factory.random_numbers((1 + LinearCheck::SPARES) * width).await?;
-        let (engine, masks, spares) =
-            (factory.finish()?, random.slice(0..width), random.slice(width..random.lanes()));
+        let check = KeyCheck::<Interactive>::prepare(&mut factory, level, 1).await?.remove(0);
+        let (width, spares) =
+            (level.l() * N, factory.random_numbers(LinearCheck::SPARES * level.l() * N).await?);
+        let engine = factory.finish()?;
 
-        let additive = share.additive(channel.parties());
-        let key = check.input(&engine, &channel.child("key", 0), package, masks, &additive).await?;
+        let key = check.run(&engine, &channel.child("key", 0), package, share).await?;
+        let key = key.ok_or(Error::Unattributed(KeyCheck::<Interactive>::FAILURE))?;
         let secrets = key.secret_hat.slice(0..width).followed_by(&spares);
         Ok(Self { engine, channel, secrets, testimony: Testimony::on(package, Packed::default()) })
     }
@@ -64,7 +63,7 @@ impl Dealer {
         channel: &Channel,
         level: Level,
         (dealers, dealer): (&Parties, Option<Self>),
-        (holders, identity): (&Holders, &Identity),
+        (holders, identity): (&Holders, Option<&Identity>),
         old: Option<(&Package, Succession)>,
     ) -> Result<(Package, Option<Share>)> {
         let shares =

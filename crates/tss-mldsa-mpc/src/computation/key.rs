@@ -6,7 +6,7 @@ use tss_mldsa::{
     ring::{N, Vector},
     threshold::Package,
 };
-use tss_mpc::{Cost, Engine, Evaluator, Factory, Numbers, RangeCheck};
+use tss_mpc::{Cost, Engine, Evaluator, Factory, MAX_LANES, Numbers, RangeCheck};
 
 use super::{constant, lanes, map};
 
@@ -26,28 +26,45 @@ pub struct SharedKey {
 /// short. The check bounds random sums of the coefficients of s1 and t − A·s1, so to pass it with δ ≠ 0
 /// is to solve Module-SIS for A with a bound below 23,000. To forge a signature is to solve it for 2γ2.
 #[derive(Debug)]
-pub struct KeyCheck<E>(RangeCheck<E>);
+pub struct KeyCheck<E> {
+    masks: Numbers,
+    range: RangeCheck<E>,
+}
 
 impl<E: Evaluator> KeyCheck<E> {
+    /// What it means when it fails.
+    pub const FAILURE: &str = "the shares that were put in are not those of the key";
+
     /// The triples that one takes.
     pub fn cost(cost: Cost) -> usize {
         cost.range_check(SUMS)
     }
 
     /// Makes so many.
-    pub async fn prepare(factory: &mut Factory, count: usize) -> Result<Vec<Self>> {
-        Ok(factory.range_checks(&vec![SUMS; count]).await?.into_iter().map(Self).collect())
+    pub async fn prepare(factory: &mut Factory, level: Level, count: usize) -> Result<Vec<Self>> {
+        let mut checks = Vec::with_capacity(count);
+        while checks.len() < count {
+            let (count, width) = ((count - checks.len()).min(MAX_LANES / SUMS), level.l() * N);
+            let masks = factory.random_numbers(count * width).await?;
+            let ranges = factory.range_checks(&vec![SUMS; count]).await?.into_iter().enumerate();
+            checks.extend(ranges.map(|(index, range)| Self {
+                masks: masks.slice(index * width..(index + 1) * width),
+                range,
+            }));
+        }
+        Ok(checks)
     }
 
-    /// The key, if `s1_hat` is that of `package`. It opens that one bit.
+    /// The key, if the parties' additive shares sum to NTT(s1) of `package`. It opens that one bit.
     pub async fn run(
         self,
         engine: &Engine,
         channel: &Channel,
         package: &Package,
-        s1_hat: &Numbers,
+        share: &Vector,
     ) -> Result<Option<SharedKey>> {
-        let level = package.level();
+        let (level, s1_hat) =
+            (package.level(), &engine.input(channel, self.masks, &lanes(share)).await?);
         let mut minus_s2_hat =
             map(s1_hat, level.k(), |s1_hat| package.verifying_key().a_hat().times(s1_hat));
         let mut minus_t_hat = Vector::zero(level.k());
@@ -58,25 +75,10 @@ impl<E: Evaluator> KeyCheck<E> {
         let secret = map(&secret_hat, level.l() + level.k(), Vector::inverse_ntt);
         let sums = secret.random_sums(SUMS, &channel.toss_coin().await?);
         let is_short = self
-            .0
+            .range
             .all_within(engine, channel, &sums, &constant(largest_sum(level) + 1, SUMS))
             .await?;
         Ok(is_short.then_some(SharedKey { secret_hat }))
-    }
-
-    /// The key, from the additive `share` of each party. `masks` are as for [`Engine::input`].
-    pub async fn input(
-        self,
-        engine: &Engine,
-        channel: &Channel,
-        package: &Package,
-        masks: Numbers,
-        share: &Vector,
-    ) -> Result<SharedKey> {
-        let s1_hat = engine.input(channel, masks, &lanes(share)).await?;
-        let key = self.run(engine, channel, package, &s1_hat).await?;
-        engine.require(key.is_some(), "the shares that were put in are not those of the key")?;
-        Ok(key.expect("it was required"))
     }
 }
 

@@ -6,25 +6,30 @@ mod attempt;
 mod circuits;
 mod dealer;
 mod key;
+mod stock;
+mod turns;
 
 pub use attempt::{Accepted, Attempt, Committed};
 pub use circuits::{high_bits, is_short_secret};
 pub use dealer::Dealer;
 pub use key::{KeyCheck, SharedKey};
+pub(crate) use stock::Pick;
+pub use stock::{MAX_STOCK_BYTES, Stock, Supply};
 use tss_mldsa::ring::{N, Poly, Q, Vector};
 use tss_mpc::{Buffer, MODULUS, Numbers};
+pub use turns::{Turn, Turns};
 
 const _: () = assert!(MODULUS == Q as u32);
 
 /// Applies a public linear map, whose image has so many `polys`, to a shared vector.
-pub fn map(numbers: &Numbers, polys: usize, linear: impl Fn(Vector) -> Vector) -> Numbers {
+fn map(numbers: &Numbers, polys: usize, linear: impl Fn(Vector) -> Vector) -> Numbers {
     numbers.map(polys * N, |plane, image| {
         linear(Vector::from_coefficients(plane)).write_coefficients(image)
     })
 }
 
 /// The coefficients of `polys`, one to a lane.
-pub fn lanes(polys: &[Poly]) -> Buffer<u32> {
+fn lanes(polys: &[Poly]) -> Buffer<u32> {
     Buffer::from_fn(polys.len() * N, |lane| polys[lane / N].coefficients()[lane % N] as u32)
 }
 

@@ -117,7 +117,7 @@ fn a_dealer_cannot_deal_another_key() {
     });
     assert_refused(
         parties(),
-        &Error::fault(ids([2]), "the shares that were put in are not those of the key"),
+        &Error::Unattributed("the shares that were put in are not those of the key"),
         |party| {
             party.cheat("input", |masked: &mut tss_mpc::Buffer<u32>| masked[0] ^= 1);
         },

@@ -217,7 +217,7 @@ fn limits_are_refused_at_once() {
     let misuse = |reason: &str| Some(Error::misuse(reason));
     assert_eq!(
         key.prepare(session(), &ids([1, 2]), 513).err(),
-        misuse("these signers can keep 1 to 512 attempts, not 513")
+        misuse("these parties can keep 1 to 512 attempts, not 513")
     );
     assert_eq!(key.clone().abreast(0).err(), misuse("1 to 16 attempts can run abreast, not 0"));
     let many = holders(17, Parties::first(17).unwrap());

@@ -1,6 +1,6 @@
 //! Products in the NTT domain (FIPS 204, algorithms 45 to 48).
 
-use super::{Poly, Q, Vector, sample};
+use super::{Poly, Q, Scalar, Vector, sample};
 use crate::{
     Level,
     simd::{
@@ -38,6 +38,13 @@ impl Multiplier {
     /// Prepares `poly_hat`.
     pub fn new(poly_hat: &Poly) -> Self {
         Self(Factors::new(std::slice::from_ref(poly_hat).into()))
+    }
+
+    /// Its inverse, unless it has none. It must be public.
+    pub fn invert_vartime(&self) -> Option<Self> {
+        let values = self.0.values[0].0.map(|value| Scalar::new(value.into()));
+        let inverse = Poly(values.map(|value| value.invert().0));
+        (!values.contains(&Scalar::ZERO)).then(|| Self::new(&inverse))
     }
 
     /// This times `vector_hat`.

@@ -11,7 +11,7 @@ use super::Q;
 
 /// A public element of Z_q. Its arithmetic may take variable time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Scalar(i32);
+pub struct Scalar(pub(super) i32);
 
 impl Scalar {
     /// 0.

@@ -65,7 +65,8 @@ impl LinearCheck {
         Self::opens_to(opened, &expected, threshold).then_some(tested)
     }
 
-    pub(super) fn opens_to(opened: &ByParty<Packed>, expected: &[Poly], threshold: usize) -> bool {
+    /// Whether the holders' combinations have a degree below `threshold`, and open to `expected`.
+    pub fn opens_to(opened: &ByParty<Packed>, expected: &[Poly], threshold: usize) -> bool {
         let unpack = |(&id, packed): (_, &Packed)| Some((id, packed.unpack(expected.len())?));
         let shares = opened.iter().map(unpack).collect::<Option<_>>();
         shares.is_some_and(|shares| shamir::is_consistent(Some(expected), &shares, threshold))

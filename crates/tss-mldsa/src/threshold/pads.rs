@@ -8,7 +8,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use tss_core::{Channel, Digest, Effect};
+use tss_core::{Channel, Digest, Effect, Result, Store};
 
 use super::{Challenge, Share};
 use crate::{
@@ -116,12 +116,31 @@ impl SpentPads {
     /// # Panics
     /// Unless there is one challenge for each pad.
     pub async fn respond(
-        mut self,
+        self,
         channel: &Channel,
         share: &Share,
         challenges: &[Challenge],
     ) -> Packed {
-        channel.persist(Effect::Spend { pool: self.batch, items: self.items() }).await;
+        channel.persist(self.effect()).await;
+        self.answer(share, challenges)
+    }
+
+    /// As [`SpentPads::respond`], outside a session.
+    pub fn respond_with(
+        self,
+        store: &dyn Store,
+        share: &Share,
+        challenges: &[Challenge],
+    ) -> Result<Packed> {
+        store.apply(self.effect()).map(|()| self.answer(share, challenges))
+    }
+
+    /// What a store must apply before anything that follows from them leaves.
+    pub fn effect(&self) -> Effect {
+        Effect::Spend { pool: self.batch, items: self.items() }
+    }
+
+    fn answer(mut self, share: &Share, challenges: &[Challenge]) -> Packed {
         Challenge::respond(challenges, share.s1_hat(), &mut self.values);
         Packed::new(&self.values)
     }

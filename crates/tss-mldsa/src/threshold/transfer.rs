@@ -4,6 +4,8 @@
 //! opened twice: by the computation, where shares cannot be altered, and by the new holders. So a dealer
 //! cannot deal another value, even of the right degree. One honest dealer is enough.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use tss_core::{
     Broadcast, ByParty, Channel, Digest, Error, Identity, Parties, Result, Succession, codec::List,
@@ -14,6 +16,9 @@ use crate::{
     Level,
     ring::{Packed, Vector},
 };
+
+/// How long the others wait for the dealers to finish their computation.
+const COMPUTATION: Duration = Duration::from_secs(600);
 
 /// What the computation has opened, as each of its parties tells the holders.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,22 +46,25 @@ pub struct Transfer {
 
 impl Transfer {
     /// Each of `dealers` passes its additive `shares` of NTT(s1) and then of the spares. `identity` is
-    /// this party's.
+    /// this party's, if it is a holder.
     pub async fn deal(
         channel: &Channel,
         level: Level,
         (dealers, shares): (&Parties, Option<Vector>),
         holders: &Holders,
-        identity: &Identity,
+        identity: Option<&Identity>,
     ) -> Result<Self> {
         let len = (1 + LinearCheck::SPARES) * level.l();
+        let identity = identity.filter(|_| holders.ids().contains(channel.me()));
+        let window = shares.is_none().then(|| channel.open_window(COMPUTATION));
         let (dealings, mine) =
             Dealings::run(channel, dealers, holders.committee(), len, shares).await?;
-        let mine = mine.map(|(_, values)| (values, identity.clone()));
-        let (transcript, signer) =
-            (dealings.append_to(channel.transcript("transfer")), mine.as_ref().map(|_| identity));
+        drop(window);
+        let mine =
+            mine.map(|(_, values)| (values, identity.expect("a holder has an identity").clone()));
+        let transcript = dealings.append_to(channel.transcript("transfer"));
         let check =
-            LinearCheck::agree(channel, holders, signer, transcript, (1, level.l())).await?;
+            LinearCheck::agree(channel, holders, identity, transcript, (1, level.l())).await?;
         Ok(Self { level, dealers: dealers.clone(), holders: holders.clone(), check, mine })
     }
 

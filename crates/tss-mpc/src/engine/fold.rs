@@ -4,6 +4,7 @@
 //! add e(x)·Δ, which determines Δ. So forging is as hard as it was.
 
 use fearless_simd::{Level, dispatch};
+use tss_core::Bytes;
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::{Bits, Buffer, Mac};
@@ -22,6 +23,16 @@ pub(crate) fn fold(macs: impl Iterator<Item = Mac>) -> Folded {
         low = std::array::from_fn(|i| low[i] << 1 ^ words[i]);
     }
     [Mac(low), Mac(high)]
+}
+
+/// Zeros and ones as they are sent.
+pub fn bits_to_bytes(bits: &[u8]) -> Bytes {
+    bytemuck::cast_slice(&Opening::pack(bits)).into()
+}
+
+/// The other way, if there are so many `lanes`.
+pub fn bits_from_bytes(bytes: &[u8], lanes: usize) -> Option<Vec<u8>> {
+    super::read_words(bytes, lanes.div_ceil(GROUP)).map(|words| unpack_bits(&words, lanes))
 }
 
 /// `lanes` bits out of their words.

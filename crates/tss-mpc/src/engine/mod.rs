@@ -15,8 +15,8 @@ use std::{
     },
 };
 
-pub use fold::Opening;
 pub(crate) use fold::{GROUP, fold, unpack_bits, unpack_bits_into};
+pub use fold::{Opening, bits_from_bytes, bits_to_bytes};
 pub use multiply::Triples;
 pub(crate) use open::{Opened, read_words};
 use tss_core::{Broadcast, Bytes, Channel, Digest, Error, Parties, PartyId, Result};

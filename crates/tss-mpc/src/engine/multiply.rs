@@ -61,17 +61,26 @@ impl Engine {
         };
         let masked = pairs.par_iter().zip_eq(&triples).flat_map_iter(mask).collect();
         let opened = self.open(channel, "masked factors", masked).await?;
-        let finish = |(Triples { a, b, mut product }, opened): (Triples, &[Vec<u8>])| {
-            let public = [&opened[0][..], &opened[1]];
-            dispatch!(Level::new(), _ => {
-                beaver(&mut product.shares, [&a.shares, &b.shares], u8::from(self.position == 0), public);
-                for (peer, product) in product.macs.iter_mut().enumerate() {
-                    beaver(product, [&a.macs[peer], &b.macs[peer]], self.one(peer), public);
-                }
-            });
-            product
+        let finish = |(Triples { a, b, product }, opened): (Triples, &[Vec<u8>])| {
+            self.unmask(product, [&a, &b], [&opened[0], &opened[1]])
         };
         Ok(triples.into_par_iter().zip(opened.par_chunks(2)).map(finish).collect())
+    }
+
+    /// Adds (a ⊕ d)·(b ⊕ e) ⊕ a·b to `sum`, for public d and e. That is linear.
+    pub fn unmask(&self, mut sum: Bits, [a, b]: [&Bits; 2], public: [&[u8]; 2]) -> Bits {
+        assert_eq!(
+            [a.lanes(), b.lanes(), public[0].len(), public[1].len()],
+            [sum.lanes(); 4],
+            "the lanes differ"
+        );
+        dispatch!(Level::new(), _ => {
+            beaver(&mut sum.shares, [&a.shares, &b.shares], u8::from(self.position == 0), public);
+            for (peer, sum) in sum.macs.iter_mut().enumerate() {
+                beaver(sum, [&a.macs[peer], &b.macs[peer]], self.one(peer), public);
+            }
+        });
+        sum
     }
 }
 

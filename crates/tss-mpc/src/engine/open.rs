@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 use tss_core::{Bytes, Channel, Digest, Error, PartyId, Result};
+use zeroize::Zeroizing;
 
 use super::{Engine, GROUP, Opening, unpack_bits};
 use crate::{
@@ -151,6 +152,40 @@ impl Engine {
                 &self.expected_tags(wires, peer, &claimed[peer]),
             )
         })
+    }
+
+    /// Shows the one peer that every bit of `wires` is zero. If one is not, the peer may learn which.
+    pub fn show_zero(&self, channel: &Channel, label: &str, wires: &[Opening]) -> Result<()> {
+        self.admit(channel)?;
+        let peer = self.only_peer();
+        channel.send(
+            label,
+            peer,
+            &self.hash(channel, (label, channel.me(), peer), &Self::folded_tags(wires, 0)),
+        )
+    }
+
+    /// The other side of [`Engine::show_zero`]. The peer's shares must equal this party's.
+    pub async fn require_zero(
+        &self,
+        channel: &Channel,
+        label: &str,
+        wires: &[Opening],
+    ) -> Result<()> {
+        let (peer, mine) =
+            (self.only_peer(), Vec::from_iter(wires.iter().flat_map(|wire| &wire.words).copied()));
+        let tags = channel.receive(label, peer).await?;
+        self.verify(
+            channel,
+            (label, peer),
+            &tags,
+            &self.expected_tags(wires, 0, &Zeroizing::new(mine)),
+        )
+    }
+
+    fn only_peer(&self) -> PartyId {
+        let &[peer] = self.peers.as_slice() else { panic!("this takes exactly two parties") };
+        peer
     }
 
     async fn exchange<T: bytemuck::Pod>(

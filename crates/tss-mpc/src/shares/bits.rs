@@ -64,15 +64,6 @@ impl Bits {
         picked
     }
 
-    /// Adds `other` in the lanes where the public `selection` is 1.
-    pub fn add_selected(&mut self, other: &Self, selection: &[u8]) {
-        assert_eq!([other.lanes(), selection.len()], [self.lanes(); 2], "the lanes differ");
-        let sum = self;
-        on_planes!(sum, other => for ((sum, term), &bit) in sum.iter_mut().zip(other).zip(selection) {
-            *sum = *sum ^ term.times(bit);
-        });
-    }
-
     pub(crate) fn zeroed(lanes: usize, peers: usize) -> Self {
         Self {
             shares: Buffer::zeroed(lanes),

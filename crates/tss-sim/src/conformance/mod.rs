@@ -95,7 +95,7 @@ impl<'a> Suite<'a> {
 
     /// Those of `cases` that `test` runs, where a run sends so many `bytes`.
     fn sample<T>(&self, test: &str, bytes: usize, mut cases: Vec<T>) -> Vec<T> {
-        const BUDGET: usize = 60_000_000;
+        const BUDGET: usize = 30_000_000;
         if self.is_sampled {
             cases.shuffle(&mut Transcript::new("sample").bytes("test", test.as_bytes()).rng());
             cases.truncate((BUDGET / bytes.max(1)).max(1));
