@@ -73,6 +73,31 @@ async fn chatter_does_not_put_a_deadline_off() {
     assert!(matches!(result, Err(Error::Timeout { .. })) && sent < 2000, "{result:?} after {sent}");
 }
 
+/// The peer speaks every 400 ms, which is too slow for the usual deadline, and would put it off for ever.
+#[tokio::test]
+async fn a_window_outlasts_the_deadline_and_nothing_extends_it() {
+    let mut site = Site::new(2);
+    site.limits.timeout = millis(300);
+    let (one, two) = (site.start(1), site.start(2));
+    let listen = |channel: Channel, peer| async move {
+        let (_window, mut heard) = (channel.open_window(millis(2000)), 0);
+        while channel.receive::<()>(&heard.to_string(), peer).await.is_ok() {
+            heard += 1;
+        }
+        Ok(heard)
+    };
+    let speak = |channel: Channel, peer| async move {
+        for word in 0..9 {
+            std::thread::sleep(millis(400));
+            channel.send(&word.to_string(), peer, &())?;
+            channel.flush().await;
+        }
+        Ok(())
+    };
+    let (heard, _) = tokio::join!(run(&one, "s", [1, 2], listen), run(&two, "s", [2, 1], speak));
+    assert!(matches!(heard, Ok(1..=7)), "{heard:?}");
+}
+
 #[tokio::test]
 async fn links_and_timers_run_while_a_party_computes() {
     let site = Site::new(2);
