@@ -165,13 +165,18 @@ impl Channel {
         .await;
     }
 
-    /// Until the result is dropped, the driver waits for peers for this long in all, in place of its usual
-    /// time for each step. It is for people who must approve, and for others' long work.
+    /// Until the result is dropped, the driver waits for peers until this long has passed, if that is
+    /// later than its usual time for a step. It is for people who must approve, and for others' long work.
     pub fn open_window(&self, length: Duration) -> Window {
         let mut state = self.shared.state();
         state.windows += 1;
         state.window = Some((state.windows, length));
         Window(self.shared.clone())
+    }
+
+    /// Says that the session has done without `peers`, so that the driver need not deliver to them.
+    pub fn excuse(&self, peers: &Parties) {
+        self.shared.state().excused = peers.clone();
     }
 
     /// Tells the observer of [`Session::on_progress`](crate::Session::on_progress), if there is one.
@@ -204,6 +209,7 @@ impl Channel {
             driver: None,
             window: None,
             windows: 0,
+            excused: Parties::default(),
         };
         let id = terms.digest;
         let shared = Arc::new(Shared { me, terms, observer, state: Mutex::new(state) });
@@ -324,6 +330,7 @@ pub(crate) struct State {
     pub(crate) driver: Option<Waker>,
     pub(crate) window: Option<(u64, Duration)>,
     windows: u64,
+    pub(crate) excused: Parties,
     rng: Rng,
 }
 

@@ -59,10 +59,15 @@ pub trait StateMachine: Send {
     /// Whose messages were missing when `poll` last returned [`Step::Wait`].
     fn waiting_for(&self) -> Parties;
 
-    /// The number and length of any open [window](crate::Channel::open_window). The deadline is then that
-    /// long after it opened, whatever arrives meanwhile.
+    /// The number and length of any open [window](crate::Channel::open_window). No deadline then passes
+    /// before it has been open that long.
     fn window(&self) -> Option<(u64, Duration)> {
         None
+    }
+
+    /// The peers who need not get this party's last messages, once it is done.
+    fn excused(&self) -> Parties {
+        Parties::default()
     }
 
     /// Says that the deadline for these peers has passed. Unless the protocol can do without them,

@@ -200,6 +200,10 @@ impl<T: Send> StateMachine for Party<T> {
         self.channel.shared.state().window
     }
 
+    fn excused(&self) -> Parties {
+        self.channel.shared.state().excused.clone()
+    }
+
     fn give_up_on(&mut self, peers: &Parties) {
         let mut state = self.channel.shared.state();
         peers.iter().for_each(|peer| state.mailbox.give_up_on(peer));

@@ -120,7 +120,7 @@ impl Response {
     }
 
     /// The hash of all but its tags.
-    pub(crate) fn digest(&self) -> Digest {
+    fn digest(&self) -> Digest {
         let hash =
             Transcript::new("response").field("header", &(self.question, self.signer, self.seal));
         hash.bulk("ciphertext", &self.ciphertext).digest()

@@ -13,9 +13,9 @@ use tss_mldsa::{Signature, ring::Vector, threshold::MAX_HOLDERS};
 use tss_mldsa_mpc::computation::{KeyCheck, SharedKey, Turn};
 use tss_mpc::{Cost, Factory};
 
-use crate::{ComputerKey, Pending, Response};
+use crate::{ComputerKey, Pending, Response, search};
 
-/// The hash of each response that one party has accepted.
+/// The hash of each z_i that one party has accepted.
 pub(crate) type Holding = List<(PartyId, Digest), MAX_HOLDERS>;
 
 /// How [`ComputerKey::finish`] ended.
@@ -84,8 +84,9 @@ impl ComputerKey {
         }
         pending.shown = pending.answered();
 
+        // One ciphertext could open to two values, under two keys.
         let mine: Holding =
-            pending.answers.iter().map(|(&id, (response, _))| (id, response.digest())).collect();
+            pending.answers.iter().map(|(&id, (_, z_hat))| (id, search::digest(z_hat))).collect();
         channel.send("holding", other, &mine)?;
         let theirs: Holding = channel.receive("holding", other).await?;
         Parties::new(mine.iter().filter(|held| theirs.contains(held)).map(|(id, _)| *id))

@@ -1,6 +1,6 @@
 //! One-time pads: the nonce DKG among the signers, whose sum the computation parties hold in two halves.
 //!
-//! Pads live in memory only. Each batch comes with the keys that protect its requests and responses.
+//! The computation parties' halves live in memory only. Each batch comes with the keys that protect its requests and responses.
 
 use std::{
     collections::VecDeque,
@@ -8,7 +8,10 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use tss_core::{ByParty, Channel, Digest, Error, Parties, Party, PartyId, Result, Seed, Session};
+use tss_core::{
+    ByParty, Bytes, Channel, Digest, Error, Parties, Party, PartyId, Result, Seed, Session,
+    codec::{Format, List},
+};
 use tss_mldsa::{
     ring::{Packed, Term, Vector},
     threshold::{LinearCheck, NonceDkg, NonceShares, Package, Pads},
@@ -20,6 +23,12 @@ use crate::{Computer, ComputerKey, SignerKey, roles::Pair};
 pub const MAX_PADS: usize = 256;
 
 const MAX_BATCHES: usize = 64;
+
+const FORMAT: Format = Format { name: "tss ML-DSA pads", version: 1 };
+
+/// The sharing, the signer, and its batches.
+pub(crate) type Stored = (Digest, PartyId, List<StoredBatch, MAX_BATCHES>);
+type StoredBatch = (Digest, List<Packed, MAX_PADS>, [Keys; 2]);
 
 /// What one signer shares with one computation party.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -135,6 +144,40 @@ impl SignerKey {
         self.pads.all().iter().map(|batch| batch.pads.remaining()).sum()
     }
 
+    /// The unspent pads, for a machine that is switched off between answers. **They are secret, and not
+    /// encrypted.** An old copy does no harm: no honest computation party asks twice under one pad.
+    pub fn pads_to_bytes(&self) -> Bytes {
+        let stored = |batch: &Arc<SignerBatch>| {
+            (batch.pads.batch(), batch.pads.to_packed(), batch.keys.clone())
+        };
+        FORMAT.encode(&(
+            self.package().digest(),
+            self.signer.id,
+            Vec::from_iter(self.pads.all().iter().map(stored)),
+        ))
+    }
+
+    /// Takes up what [`SignerKey::pads_to_bytes`] wrote, beside the pads that are here.
+    pub fn load_pads(&self, bytes: &[u8]) -> Result<()> {
+        let (sharing, id, batches): Stored = FORMAT.decode(bytes)?;
+        if (sharing, id) != (self.package().digest(), self.signer.id) {
+            return Err(Error::invalid("these pads are for another key, epoch or signer"));
+        }
+        let read = |(batch, packed, keys): StoredBatch| {
+            Some(SignerBatch {
+                pads: Pads::from_packed(batch, self.package().level(), &packed)?,
+                keys,
+            })
+        };
+        let batches: Option<Vec<_>> = batches.0.into_iter().map(read).collect();
+        for batch in batches.ok_or(Error::invalid("these pads are malformed"))? {
+            if self.pads.find(batch.pads.batch()).is_none() {
+                self.pads.add(batch.pads.batch(), batch);
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) async fn make_batch(&self, channel: &Channel, count: usize) -> Result<()> {
         let (pair, mut rng) = (&self.signer.pair, channel.rng());
         let holders = channel.parties().filter(|id| !pair.0.contains(id));
@@ -197,19 +240,25 @@ impl ComputerKey {
         })
     }
 
-    /// Notes that `signer` has no pad of the batch `asked`. If it once had, it has restarted and lost all.
+    /// Notes that `signer` has no pad of the batch `asked`. If it once had, it has restarted, and lost
+    /// all older ones too.
     pub(crate) fn forget(&self, signer: PartyId, asked: &ComputerBatch) {
         if asked.overlap(&signer.into()) > 0 {
-            for batch in self.pads.all() {
+            let batches = self.pads.all();
+            for batch in
+                batches.iter().rev().skip_while(|batch| batch.pads.batch() != asked.pads.batch())
+            {
                 let mut holders = lock(&batch.holders);
                 *holders = holders.without(signer);
             }
         }
     }
 
-    /// The batches that enough of `asked` have: those that most have come first, and then the oldest.
+    /// The batches that enough of `asked` have: those that most have come first, and then the newest,
+    /// which a restart is least likely to have lost.
     pub(crate) fn usable(&self, asked: &Parties) -> Vec<Arc<ComputerBatch>> {
         let mut batches = self.pads.all();
+        batches.reverse();
         batches.retain(|batch| batch.overlap(asked) >= self.package.committee().threshold());
         batches.sort_by_cached_key(|batch| std::cmp::Reverse(batch.overlap(asked)));
         batches

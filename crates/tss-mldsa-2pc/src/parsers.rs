@@ -9,6 +9,7 @@ pub const PARSERS: &[Parser] = &[
     check_round_trip::<Order>,
     check_round_trip::<Option<Response>>,
     check_round_trip::<Parcel>,
+    check_round_trip::<crate::pads::Stored>,
     check_round_trip::<Option<Choice>>,
     check_round_trip::<Holding>,
     |bytes| {

@@ -105,7 +105,8 @@ impl ComputerKey {
         })
     }
 
-    /// The same key, which waits this long for the signers.
+    /// The same key, which waits this long for the signers. A signer's mesh holds the request for ten
+    /// minutes, so for a longer window raise its `Limits::early_hold`, or use files.
     pub fn window(self, window: Duration) -> Self {
         Self { window, ..self }
     }
@@ -125,6 +126,7 @@ impl ComputerKey {
                 channel.send("order", id, &Order::Answer(pending.request().for_signer(id)))
             })?;
             if let Some(found) = self.collect((channel, apart), &mut pending, signers).await? {
+                root.excuse(&told.filter(|id| !pending.answered().contains(id)));
                 let signature = self.sign_with(apart, pending, found).await?;
                 let (channel, order) =
                     (root.child("turn", turn + 1), Order::Signature(signature.as_bytes().into()));
@@ -185,7 +187,7 @@ impl ComputerKey {
                 {
                     return Ok(false);
                 }
-                let wrong = Error::Unattributed("no threshold of the responses is right");
+                let wrong = Error::Unattributed("no threshold of right responses was found");
                 return Err(Error::first_hand(inbox.errors.drain(..)).unwrap_or(wrong));
             }
             let (signer, response) =

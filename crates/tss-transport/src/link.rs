@@ -14,7 +14,7 @@ use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, mpsc, watch},
     time::{Instant, sleep, timeout},
 };
-use tss_core::{Bytes, PartyId, SessionId};
+use tss_core::{Bytes, Parties, PartyId, SessionId};
 
 use crate::{
     connection,
@@ -54,6 +54,7 @@ pub(crate) struct State {
 pub(crate) struct Queued {
     pub(crate) sequence: u64,
     pub(crate) origin: Arc<Origin>,
+    to: PartyId,
     pub(crate) bytes: Bytes,
     _window: OwnedSemaphorePermit,
 }
@@ -63,6 +64,16 @@ pub(crate) struct Origin {
     pub(crate) id: SessionId,
     /// When it ended, and whether with an output.
     pub(crate) ended: OnceLock<(Instant, bool)>,
+    /// Those whom its output did without.
+    pub(crate) excused: OnceLock<Parties>,
+}
+
+impl Queued {
+    /// Whether it matters if this never arrives.
+    fn is_owed(&self) -> bool {
+        let is_excused = self.origin.excused.get().is_some_and(|excused| excused.contains(self.to));
+        !is_excused && !matches!(self.origin.ended.get(), Some((_, false)))
+    }
 }
 
 /// Where a link's connections come from.
@@ -84,6 +95,7 @@ impl Link {
             state.unacknowledged.push_back(Arc::new(Queued {
                 sequence,
                 origin,
+                to: self.peer,
                 bytes,
                 _window: window,
             }));
@@ -95,8 +107,8 @@ impl Link {
         self.state.send_if_modified(|state| {
             let len = state.unacknowledged.len();
             state.unacknowledged.retain(|queued| match queued.origin.ended.get() {
-                Some(&(at, has_output)) if at.elapsed() >= age => {
-                    state.has_lost_messages |= has_output;
+                Some(&(at, _)) if at.elapsed() >= age => {
+                    state.has_lost_messages |= queued.is_owed();
                     false
                 }
                 _ => true,
@@ -167,9 +179,7 @@ impl State {
     }
 
     pub(crate) fn owes_messages(&self) -> bool {
-        self.unacknowledged
-            .iter()
-            .any(|queued| !matches!(queued.origin.ended.get(), Some((_, false))))
+        self.unacknowledged.iter().any(|queued| queued.is_owed())
     }
 }
 

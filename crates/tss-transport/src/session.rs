@@ -11,7 +11,7 @@ use std::{
 use tokio::{
     sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc},
     task::spawn_blocking,
-    time::{Instant, sleep},
+    time::{Instant, sleep, sleep_until},
 };
 use tss_core::{
     ByParty, Bytes, Error, MAX_BUFFERED_BYTES, Parties, PartyId, Result, StateMachine, Step, Store,
@@ -37,7 +37,11 @@ where
     M: StateMachine<Output: Send> + 'static,
 {
     let mut inbox = router.start(machine.session())?;
-    let origin = Arc::new(Origin { id: machine.session(), ended: OnceLock::new() });
+    let origin = Arc::new(Origin {
+        id: machine.session(),
+        ended: OnceLock::new(),
+        excused: OnceLock::new(),
+    });
     let wiring = Arc::new(Wiring { links, origin, window: Arc::new(Semaphore::new(WINDOW_BYTES)) });
     let mut running = Running::new(wiring.clone(), router);
 
@@ -73,16 +77,24 @@ where
             Err(_) => return Err(Error::misuse("the runtime is shutting down")),
         };
         // Only what the protocol sends or reads buys time, so chatter cannot put the deadline off.
-        let has_progressed = mem::take(&mut driver.has_progressed);
-        if mem::replace(&mut window, driver.machine.window()) != window {
-            deadline.set(sleep(window.unwrap_or(patience)));
-            is_overdue = false;
-        } else if has_progressed && (window.is_none() || is_overdue) {
-            deadline.set(sleep(patience));
+        let is_new = mem::replace(&mut window, driver.machine.window()) != window;
+        if mem::take(&mut driver.has_progressed) || is_new {
+            let floor =
+                window.map(
+                    |(_, length)| {
+                        if is_new { sleep(length).deadline() } else { deadline.deadline() }
+                    },
+                );
+            deadline.set(sleep_until(
+                sleep(patience).deadline().max(floor.unwrap_or_else(Instant::now)),
+            ));
             is_overdue = false;
         }
         match pause? {
-            Pause::Done(output) => return Ok(output),
+            Pause::Done(output) => {
+                driver.wiring.origin.excused.get_or_init(|| driver.machine.excused());
+                return Ok(output);
+            }
             Pause::Waiting if is_overdue => {
                 driver.machine.give_up_on(&driver.machine.waiting_for());
                 driver.has_progressed = true;

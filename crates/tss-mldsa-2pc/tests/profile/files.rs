@@ -220,3 +220,52 @@ fn a_refill_makes_only_what_either_party_lacks() {
         [(1, true), (1, false), (1, true)]
     );
 }
+
+#[test]
+fn a_signer_that_was_switched_off_answers_once_from_its_saved_pads() {
+    let mut site = Site::new(Level::MlDsa44);
+    let (saved, request) = (
+        site.signers[&id(1)].pads_to_bytes(),
+        site.request("release").unwrap()[0].request().clone(),
+    );
+    assert_eq!(
+        refusal(site.signers[&id(2)].load_pads(&saved)),
+        "these pads are for another key, epoch or signer"
+    );
+    let mut answer_after_restart = || {
+        site.restart(id(1));
+        site.signers[&id(1)].load_pads(&saved).unwrap();
+        site.respond(1, &request, "release", 1).map(drop)
+    };
+    assert_eq!(
+        [answer_after_restart(), answer_after_restart()],
+        [Ok(()), Err(Error::Storage("single-use material was spent before".into()))]
+    );
+
+    // One that lost its pads is asked under the new ones.
+    site.restart(id(2));
+    let parties = site.making_pads("more pads");
+    site.network.run(parties).outputs().unwrap();
+    let request = site.request("next").unwrap()[0].request().clone();
+    site.respond(2, &request, "next", 1).unwrap();
+}
+
+/// These files were written once, and are never written again.
+#[test]
+fn pads_requests_and_responses_of_format_1_open() {
+    let path = |name| {
+        format!("{}/../../testvectors/stored/ml-dsa-2pc-v1/{name}.bin", env!("CARGO_MANIFEST_DIR"))
+    };
+    let mut site = Site::bare(Level::MlDsa44);
+    let read = |name| std::fs::read(path(name)).unwrap();
+    site.start_signer(Share::from_bytes(&read("share")).unwrap());
+    let (key, request) = (&site.signers[&id(1)], Request::from_bytes(&read("request")).unwrap());
+    key.load_pads(&read("pads")).unwrap();
+    let response = key.respond(
+        &request,
+        &key.verifying_key().mu(b"", b"years later").unwrap(),
+        at(1),
+        &MemoryStore::default(),
+    );
+    assert_eq!(response, Response::from_bytes(&read("response")));
+}

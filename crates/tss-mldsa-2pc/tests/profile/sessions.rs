@@ -152,7 +152,7 @@ fn a_wrong_response_is_got_past_and_names_nobody() {
         site.network.run_under(Conditions::new().record(&mut log), parties).outputs().unwrap_err();
     assert_eq!(
         (error, count(&log, "/z")),
-        (Error::Unattributed("no threshold of the responses is right"), 0)
+        (Error::Unattributed("no threshold of right responses was found"), 0)
     );
 }
 

@@ -18,7 +18,7 @@ use crate::{
 
 /// One party's side of a batch: a signer's shares u_i, or the coordinator's sums u.
 ///
-/// It lives in memory only, and cannot be copied:
+/// A coordinator's must live in memory only. It cannot be cloned:
 ///
 /// ```compile_fail
 /// fn copy(pads: &tss_mldsa::threshold::Pads) -> tss_mldsa::threshold::Pads { pads.clone() }
@@ -41,6 +41,25 @@ impl Pads {
     pub fn new(batch: Digest, level: Level, values: Vector) -> Self {
         let spent = vec![false; values.len() / level.l()];
         Self { batch, width: level.l(), state: Mutex::new(State { values, spent }) }
+    }
+
+    /// Each pad in turn. A spent one is empty.
+    pub fn to_packed(&self) -> Vec<Packed> {
+        let state = self.state();
+        let pads = state.values.chunks(self.width).zip(&state.spent);
+        pads.map(|(pad, &is_spent)| if is_spent { Packed::default() } else { Packed::new(pad) })
+            .collect()
+    }
+
+    /// Reads what [`Pads::to_packed`] gave.
+    pub fn from_packed(batch: Digest, level: Level, packed: &[Packed]) -> Option<Self> {
+        let (width, spent) = (level.l(), Vec::from_iter(packed.iter().map(|pad| pad.0.is_empty())));
+        let mut values = Vector::zero(packed.len() * width);
+        for (slot, pad) in values.chunks_mut(width).zip(packed).filter(|(_, pad)| !pad.0.is_empty())
+        {
+            slot.clone_from_slice(&pad.unpack(width)?);
+        }
+        Some(Self { batch, width, state: Mutex::new(State { values, spent }) })
     }
 
     /// The name of the batch.

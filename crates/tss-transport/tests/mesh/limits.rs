@@ -73,9 +73,9 @@ async fn chatter_does_not_put_a_deadline_off() {
     assert!(matches!(result, Err(Error::Timeout { .. })) && sent < 2000, "{result:?} after {sent}");
 }
 
-/// The peer speaks every 400 ms, which is too slow for the usual deadline, and would put it off for ever.
+/// The peer speaks every 400 ms, which is too slow for the usual deadline.
 #[tokio::test]
-async fn a_window_outlasts_the_deadline_and_nothing_extends_it() {
+async fn a_window_outlasts_the_deadline_and_then_ends() {
     let mut site = Site::new(2);
     site.limits.timeout = millis(300);
     let (one, two) = (site.start(1), site.start(2));
@@ -96,6 +96,17 @@ async fn a_window_outlasts_the_deadline_and_nothing_extends_it() {
     };
     let (heard, _) = tokio::join!(run(&one, "s", [1, 2], listen), run(&two, "s", [2, 1], speak));
     assert!(matches!(heard, Ok(1..=7)), "{heard:?}");
+}
+
+#[tokio::test]
+async fn closing_does_not_wait_for_an_excused_peer() {
+    let mesh = Site::new(2).start(2);
+    let tell = |channel: Channel, peer: PartyId| async move {
+        channel.excuse(&peer.into());
+        channel.send("x", peer, &())
+    };
+    run(&mesh, "s", [2, 1], tell).await.unwrap();
+    assert_eq!(mesh.close().await, Ok(()));
 }
 
 #[tokio::test]
