@@ -16,8 +16,7 @@ fn main() {
         let (threshold, parties) = scheme.default_shape();
         let committee = Committee::new(threshold, Parties::first(parties).unwrap()).unwrap();
         let signers = committee.first_quorum();
-        let presigners = scheme.presigners(committee.holders(), &signers).clone();
-        let presign = Job::Presign(presigners, scheme.presign_batch());
+        let presign = Job::ahead(scheme, committee.holders(), &signers, scheme.presign_batch());
         let mut group = criterion.benchmark_group(scheme.name());
         let mut cluster = Cluster::generate(scheme, &committee, 1).unwrap();
         group.bench_function("keygen", |b| {

@@ -1,10 +1,11 @@
 //! The messages and stored values of every ECDSA scheme. The first byte picks the curve.
 #![no_main]
 
-use tss::{codec::Parser, curve::*, dkls, lindell, tecla};
+use tss::{codec::Parser, curve::*, dkls, lindell, pettit, tecla};
 
 fn parsers<C: tecla::TeclaCurve>() -> Vec<Parser> {
-    [tecla::parsers::<C>(), dkls::parsers::<C>(), lindell::parsers::<C>()].concat()
+    [tecla::parsers::<C>(), dkls::parsers::<C>(), lindell::parsers::<C>(), pettit::parsers::<C>()]
+        .concat()
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -4,6 +4,7 @@ mod ecdsa;
 mod frost;
 mod mldsa;
 mod mpc;
+mod pettit;
 mod race;
 mod site;
 mod tecla;
@@ -48,9 +49,16 @@ struct Arguments {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Arguments { json, prefix } = Arguments::parse();
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
-    let all = [mldsa::TARGETS, frost::TARGETS, tecla::TARGETS, ecdsa::TARGETS, mpc::TARGETS]
-        .into_iter()
-        .flatten();
+    let all = [
+        mldsa::TARGETS,
+        frost::TARGETS,
+        tecla::TARGETS,
+        ecdsa::TARGETS,
+        pettit::TARGETS,
+        mpc::TARGETS,
+    ]
+    .into_iter()
+    .flatten();
     let targets: Vec<_> = all.filter(|row| row.name.starts_with(&prefix)).collect();
     if targets.is_empty() {
         eprintln!("error: no row's name starts with {prefix:?}");

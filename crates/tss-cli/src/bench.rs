@@ -91,7 +91,7 @@ fn measure(scheme: &dyn Scheme, committee: &Committee) -> Result<Vec<Phase>> {
         while scheme.supports(Operation::Presign)
             && cluster.presigned(&signers) < (batch / 2).max(4)
         {
-            cluster.run(&Job::Presign(scheme.presigners(holders, &signers).clone(), batch))?;
+            cluster.run(&Job::ahead(scheme, holders, &signers, batch))?;
             presigning.push(cluster.report().clone());
         }
         let message = cluster.public_key().message(&[], &signing.len().to_le_bytes())?;

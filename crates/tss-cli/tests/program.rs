@@ -53,11 +53,14 @@ fn verify_takes_the_demo_s_files_for_every_scheme() {
     // One directory serves all, so a key file that is left from another scheme would show.
     for scheme in tss::SCHEMES {
         let (name, has_context) = (scheme.name(), scheme.check_context(&[1]).is_ok());
+        let parties = if name.starts_with("pettit") { 3 } else { 2 };
         let [given, upper, prefixed] =
             ["0a0B", "0A0b", "0x0a0b"].map(|hex| if has_context { hex } else { "" });
         expect(
             &directory,
-            &format!("demo message --scheme {name} --parties 2 --context={given} --out a/b"),
+            &format!(
+                "demo message --scheme {name} --threshold 2 --parties {parties} --context={given} --out a/b"
+            ),
             0,
         );
         let verify = |file, key, signature, context, code| {
@@ -122,6 +125,10 @@ fn bad_input_gets_one_line_that_names_the_cause() {
         (
             "demo message --threshold 6".into(),
             "the threshold (6) is more than the number of parties (5)",
+        ),
+        (
+            "demo message --scheme pettit-p256 --parties 4".into(),
+            "a threshold of 3 takes 5 parties, not 4",
         ),
         ("demo message --threshold 1".into(), "at least 2"),
         ("demo message --parties 257".into(), "ML-DSA allows 256 parties"),

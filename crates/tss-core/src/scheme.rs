@@ -39,6 +39,16 @@ pub trait Scheme: Send + Sync {
         holders
     }
 
+    /// Whether `signers` can sign with no work done ahead. If not, more holders must [`Key::reserve`] first.
+    fn signs_afresh(&self, _committee: &Committee, _signers: &Parties) -> bool {
+        true
+    }
+
+    /// Whether some sessions finish although a party stops or lies.
+    fn is_robust(&self) -> bool {
+        false
+    }
+
     /// How many signatures to presign at a time, for a user who names no number.
     fn presign_batch(&self) -> usize {
         18
@@ -125,6 +135,17 @@ pub trait Key: Send + Sync {
     /// Does ahead of time, among `holders` and the helpers, the work for about `count` signatures.
     fn presign(&self, _session: Session, _holders: &Parties, _count: usize) -> Result<Party<()>> {
         Err(Operation::Presign.unsupported())
+    }
+
+    /// As [`Key::presign`], for signatures by exactly these `signers`.
+    fn reserve(
+        &self,
+        session: Session,
+        holders: &Parties,
+        _signers: &Parties,
+        count: usize,
+    ) -> Result<Party<()>> {
+        self.presign(session, holders, count)
     }
 
     /// About how many signatures by `signers` this party has done the work for.

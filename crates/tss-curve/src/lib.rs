@@ -39,14 +39,14 @@ pub use group::{
     ff::{Field, PrimeField},
 };
 pub use groups::{
-    Curve, Ed448, Ed25519, Encoding, NistP224, NistP256, NistP384, NistP521, Ristretto255,
-    Secp256k1,
+    Curve, Ed448, Ed25519, Encoding, Multiplier, NistP224, NistP256, NistP384, NistP521,
+    Ristretto255, Secp256k1,
 };
 pub use package::Package;
 pub use proof::Proof;
 pub use protocols::keygen;
 pub use scalar::{PublicScalar, Secret, hash_to_scalar, reduce_big_endian, reduce_little_endian};
-pub use shamir::{Feldman, Polynomial, lagrange};
+pub use shamir::{Feldman, Polynomial, evaluate, lagrange, mul_by_id};
 pub use share::{Share, split};
 
 use tss_core::codec::{Parser, check_round_trip};

@@ -2,11 +2,11 @@
 
 use tss_core::{Committee, PartyId, Transcript, rand_core::CryptoRng};
 
-use crate::{Curve, Element, Encoding, Feldman, Polynomial, Secret};
+use crate::{Curve, Element, Encoding, Feldman, Multiplier, Polynomial, Secret};
 
 /// A second generator H, whose logarithm nobody knows.
-#[derive(Clone, Copy, Debug)]
-pub struct Pedersen<C: Curve>(Element<C>);
+#[derive(Clone)]
+pub struct Pedersen<C: Curve>(Element<C>, Multiplier<C>);
 
 /// A secret polynomial, and the one that blinds it.
 #[derive(Clone, Debug)]
@@ -28,7 +28,8 @@ impl<C: Curve> Pedersen<C> {
             start.clone().field("counter", &counter).fill(bytes.as_mut());
             Element::from_bytes(bytes.as_ref()).ok()
         };
-        Self((0..).find_map(attempt).expect("some hash is a point"))
+        let generator = (0..).find_map(attempt).expect("some hash is a point");
+        Self(generator, C::multiplier(generator.point()))
     }
 
     /// H.
@@ -38,7 +39,12 @@ impl<C: Curve> Pedersen<C> {
 
     /// `value`·G + `blinding`·H.
     pub fn commit(&self, value: &Secret<C>, blinding: &Secret<C>) -> C::Point {
-        value.public() + self.0.point() * blinding.expose()
+        value.public() + self.blind(blinding)
+    }
+
+    /// `blinding`·H.
+    pub fn blind(&self, blinding: &Secret<C>) -> C::Point {
+        self.1(blinding.expose())
     }
 
     /// Shares `secret`, which may be zero, among `committee`.
@@ -66,5 +72,11 @@ impl<C: Curve> Pedersen<C> {
     ) -> bool {
         commitment.coefficients().len() == committee.threshold()
             && self.commit(value, blinding) == commitment.evaluate(id)
+    }
+}
+
+impl<C: Curve> std::fmt::Debug for Pedersen<C> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Pedersen").field(&self.0).finish()
     }
 }

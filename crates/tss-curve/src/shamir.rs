@@ -100,8 +100,7 @@ impl<C: Curve> Feldman<C> {
 
     /// The share of `id` times the generator.
     pub fn evaluate(&self, id: PartyId) -> C::Point {
-        let points = self.points().rev();
-        points.reduce(|sum, next| mul_by_id(sum, id) + next).unwrap_or_else(Group::identity)
+        evaluate(self.points(), id)
     }
 
     /// Whether `share` is the share of `id`.
@@ -118,8 +117,13 @@ impl<C: Curve> Feldman<C> {
     }
 }
 
+/// The value at `id` of the polynomial with these `coefficients`, from the constant term up.
+pub fn evaluate<G: Group>(coefficients: impl DoubleEndedIterator<Item = G>, id: PartyId) -> G {
+    coefficients.rev().reduce(|sum, next| mul_by_id(sum, id) + next).unwrap_or_else(G::identity)
+}
+
 /// An id has at most 16 bits, so this is many times faster than a full multiplication.
-fn mul_by_id<G: Group>(point: G, id: PartyId) -> G {
+pub fn mul_by_id<G: Group>(point: G, id: PartyId) -> G {
     (0..id.get().ilog2()).rev().fold(point, |sum, bit| match id.get() >> bit & 1 {
         0 => sum.double(),
         _ => sum.double() + point,

@@ -20,6 +20,8 @@ pub enum Job {
     Keygen(Committee),
     /// These holders work ahead for this many signatures.
     Presign(Parties, usize),
+    /// These holders work ahead for this many signatures by those signers.
+    Reserve(Parties, Parties, usize),
     /// These holders sign.
     Sign(Parties, Message),
     /// Replace all shares.
@@ -28,6 +30,13 @@ pub enum Job {
     Reshare(Handover),
     /// These holders give that one its share again.
     Repair(Parties, PartyId),
+}
+
+impl Job {
+    /// The work ahead, among such of `holders` as it takes, for `count` signatures by `signers`.
+    pub fn ahead(scheme: &dyn Scheme, holders: &Parties, signers: &Parties, count: usize) -> Self {
+        Self::Reserve(scheme.presigners(holders, signers).clone(), signers.clone(), count)
+    }
 }
 
 /// What one party has at the end of a [`Job`].
@@ -119,8 +128,12 @@ impl<'a> Cluster<'a> {
         &self.report
     }
 
-    /// Signs `message` by `signers`.
+    /// Signs `message` by `signers`. If they are too few to do that alone, all holders work ahead first.
     pub fn sign(&mut self, signers: &Parties, message: &Message) -> Result<Vec<u8>> {
+        let committee = self.any_key()?.committee();
+        if !self.scheme.signs_afresh(committee, signers) && self.presigned(signers) == 0 {
+            self.run(&Job::ahead(self.scheme, committee.holders(), signers, 1))?;
+        }
         let signature = self.run(&Job::Sign(signers.clone(), message.clone()))?;
         signature.ok_or(Error::misuse("no party returned a signature"))
     }
@@ -170,7 +183,9 @@ impl<'a> Cluster<'a> {
     pub fn participants(&self, job: &Job) -> Result<Parties> {
         self.helpers().union(&match job {
             Job::Keygen(committee) => committee.holders().clone(),
-            Job::Presign(holders, _) | Job::Sign(holders, _) => holders.clone(),
+            Job::Presign(holders, _) | Job::Reserve(holders, ..) | Job::Sign(holders, _) => {
+                holders.clone()
+            }
             Job::Refresh => self.any_key()?.committee().holders().clone(),
             Job::Reshare(handover) => handover.from.union(handover.to.holders())?,
             Job::Repair(from, lost) => from.union(&(*lost).into())?,
@@ -186,6 +201,9 @@ impl<'a> Cluster<'a> {
             }
             (Job::Presign(holders, count), Some(key)) => {
                 key.presign(session, holders, *count)?.map(|()| Output::Nothing)
+            }
+            (Job::Reserve(holders, signers, count), Some(key)) => {
+                key.reserve(session, holders, signers, *count)?.map(|()| Output::Nothing)
             }
             (Job::Sign(signers, message), Some(key)) => {
                 key.sign(session, signers, message)?.map(Output::Signature)

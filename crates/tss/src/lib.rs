@@ -20,6 +20,7 @@
 //! | `ot` | `ot` | Oblivious transfer | no |
 //! | `dkls` | `dkls` | ECDSA from oblivious transfer: DKLs23 for any threshold, and DKLs18 | no |
 //! | `lindell` | `lindell` | Lindell17, which a patent application describes. Links GMP | no |
+//! | `pettit` | `pettit` | Robust ECDSA for an honest majority | no |
 //! | `transport` | `transport` | TLS links on tokio | yes |
 //! | `sim` | `sim` | An in-memory network for tests and measurements | no |
 //!
@@ -68,6 +69,8 @@ pub use tss_mldsa_tee as mldsa_tee;
 pub use tss_mpc as mpc;
 #[cfg(feature = "ot")]
 pub use tss_ot as ot;
+#[cfg(feature = "pettit")]
+pub use tss_pettit as pettit;
 #[cfg(feature = "sim")]
 pub use tss_sim as sim;
 #[cfg(feature = "tecla")]
@@ -147,6 +150,16 @@ pub static SCHEMES: &[&dyn Scheme] = &[
     &ecdsa::two_party::PairScheme(lindell::Lindell17(curve::NistP384)),
     #[cfg(feature = "lindell")]
     &ecdsa::two_party::PairScheme(lindell::Lindell17(curve::NistP521)),
+    #[cfg(feature = "pettit")]
+    &pettit::Pettit(curve::Secp256k1),
+    #[cfg(feature = "pettit")]
+    &pettit::Pettit(curve::NistP224),
+    #[cfg(feature = "pettit")]
+    &pettit::Pettit(curve::NistP256),
+    #[cfg(feature = "pettit")]
+    &pettit::Pettit(curve::NistP384),
+    #[cfg(feature = "pettit")]
+    &pettit::Pettit(curve::NistP521),
 ];
 
 /// The scheme called `name`, in any letter case.

@@ -75,13 +75,7 @@ fn transcript(scheme: &dyn Scheme) -> String {
             Job::Reshare(Handover { from: signers.clone(), to: committee.clone() }),
         ),
         (Operation::Repair, Job::Repair(signers.clone(), PartyId::new(3).unwrap())),
-        (
-            Operation::Presign,
-            Job::Presign(
-                scheme.presigners(holders, &signers).clone(),
-                scheme.presign_batch().min(4),
-            ),
-        ),
+        (Operation::Presign, Job::ahead(scheme, holders, &signers, scheme.presign_batch().min(4))),
     ] {
         if scheme.supports(operation) {
             run(&mut cluster, job);
@@ -191,7 +185,7 @@ fn other_libraries_accept_each_recorded_ecdsa_signature() {
     let ecdsa = tss::SCHEMES
         .iter()
         .filter(|s| !["ml-dsa", "frost"].iter().any(|other| s.name().starts_with(other)));
-    assert_eq!(ecdsa.clone().count(), 20);
+    assert_eq!(ecdsa.clone().count(), 25);
     for scheme in ecdsa {
         let text = fs::read_to_string(path(&format!("transcripts/{}.tsv", scheme.name()))).unwrap();
         let last = |field| {

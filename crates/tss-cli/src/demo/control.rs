@@ -17,7 +17,7 @@ pub(super) enum Order {
         machines: Vec<(PartyId, Machine)>,
     },
     Keygen(SessionId, Committee),
-    Presign(SessionId, Parties, usize),
+    Presign(SessionId, Parties, Parties, usize),
     /// Read the file, and approve what is in it.
     Read {
         file: OsString,

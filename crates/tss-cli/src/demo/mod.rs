@@ -114,7 +114,7 @@ impl Show<'_> {
             let title = "Preparing, before any message is known";
             let presigners = self.scheme.presigners(holders, &signers);
             let count = PRESIGNED.min(self.scheme.presign_batch());
-            let presign = |_| Order::Presign(id, presigners.clone(), count);
+            let presign = |_| Order::Presign(id, presigners.clone(), signers.clone(), count);
             phase(fleet, title, &presigners.union(&helpers)?, presign).await?;
         }
         let title = format!(

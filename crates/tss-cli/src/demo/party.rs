@@ -105,8 +105,8 @@ impl State {
                 let key = self.run(scheme.keygen(session(id), seat, &committee)?).await?;
                 report.output = self.key.insert(key).public_key().to_bytes();
             }
-            Order::Presign(id, holders, count) => {
-                self.run(self.key()?.presign(session(id), &holders, count)?).await?
+            Order::Presign(id, holders, signers, count) => {
+                self.run(self.key()?.reserve(session(id), &holders, &signers, count)?).await?
             }
             Order::Read { file, context } => {
                 let key = self.key()?.public_key();

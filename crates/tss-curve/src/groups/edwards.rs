@@ -123,7 +123,7 @@ impl Curve for Ed448 {
 
     fn mul_base(scalar: &Self::Scalar) -> Self::Point {
         static TABLE: LazyLock<windows::BaseTable<goldilocks::EdwardsPoint>> =
-            LazyLock::new(windows::BaseTable::new);
+            LazyLock::new(|| windows::BaseTable::new(group::Group::generator()));
         TABLE.mul::<Self>(scalar)
     }
 

@@ -6,7 +6,7 @@ mod jacobian;
 mod weierstrass;
 mod windows;
 
-use std::fmt::Debug;
+use std::{fmt::Debug, sync::Arc};
 
 pub use edwards::{Ed448, Ed25519, Ristretto255};
 use group::{Group, GroupEncoding, ff::PrimeField};
@@ -23,6 +23,9 @@ use crate::DecodeError;
 
 /// A point's standard encoding: compressed SEC1, or that of RFC 8032 or RFC 9496.
 pub type Encoding<C> = <<C as Curve>::Point as GroupEncoding>::Repr;
+
+/// See [`Curve::multiplier`].
+pub type Multiplier<C> = Arc<dyn Fn(&<C as Curve>::Scalar) -> <C as Curve>::Point + Send + Sync>;
 
 /// A group of prime order. Everything is constant time unless its name says `vartime`, except for
 /// decoding, whose input is public.
@@ -44,6 +47,11 @@ pub trait Curve: Copy + Debug + Eq + Send + Sync + 'static {
 
     /// `scalar`·G, from a table.
     fn mul_base(scalar: &Self::Scalar) -> Self::Point;
+
+    /// Multiplies `point` by many scalars, where it can from a table.
+    fn multiplier(point: Self::Point) -> Multiplier<Self> {
+        Arc::new(move |scalar| point * scalar)
+    }
 
     /// Σ scalar·point on this thread. [`Curve::vartime_multiscalar`] spreads it over all.
     fn vartime_sum(terms: &[(Self::Point, Self::Scalar)]) -> Self::Point;
@@ -80,7 +88,12 @@ pub trait Curve: Copy + Debug + Eq + Send + Sync + 'static {
     fn decode(bytes: &Encoding<Self>) -> Result<Self::Point, DecodeError>;
 
     /// Uncompressed SEC1, on a curve that has such a form.
-    fn uncompressed(_point: &Self::Point) -> Option<Vec<u8>> {
+    fn uncompressed(point: &Self::Point) -> Option<Vec<u8>> {
+        Self::uncompressed_all(std::slice::from_ref(point))
+    }
+
+    /// That of each point in turn, with one inversion.
+    fn uncompressed_all(_points: &[Self::Point]) -> Option<Vec<u8>> {
         None
     }
 

@@ -1,6 +1,6 @@
 //! secp256k1 and the NIST curves, on RustCrypto's arithmetic.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use elliptic_curve::{
     AffinePoint, CurveArithmetic, ProjectivePoint,
@@ -10,7 +10,7 @@ use elliptic_curve::{
 use group::{Curve as _, CurveAffine, Group, GroupEncoding};
 use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier};
 
-use super::{Curve, Encoding, jacobian, windows::BaseTable};
+use super::{Curve, Encoding, Multiplier, jacobian, windows::BaseTable};
 use crate::DecodeError;
 
 /// What differs between the short Weierstrass curves.
@@ -31,7 +31,7 @@ macro_rules! weierstrass {
 
             fn table() -> &'static BaseTable<ProjectivePoint<Self>> {
                 static TABLE: LazyLock<BaseTable<ProjectivePoint<$curve>>> =
-                    LazyLock::new(BaseTable::new);
+                    LazyLock::new(|| BaseTable::new(Group::generator()));
                 &TABLE
             }
 
@@ -71,6 +71,11 @@ where
         C::table().mul::<C>(scalar)
     }
 
+    fn multiplier(point: Self::Point) -> Multiplier<C> {
+        let table = BaseTable::new(point);
+        Arc::new(move |scalar| table.mul::<C>(scalar))
+    }
+
     fn vartime_sum(terms: &[(Self::Point, <C as Curve>::Scalar)]) -> Self::Point {
         C::sum(terms)
     }
@@ -95,10 +100,14 @@ where
         }
     }
 
-    fn uncompressed(point: &Self::Point) -> Option<Vec<u8>> {
-        let affine = point.to_affine();
-        let bytes = [&[UNCOMPRESSED][..], &affine.x(), &affine.y()].concat();
-        (!bool::from(point.is_identity())).then_some(bytes)
+    fn uncompressed_all(points: &[Self::Point]) -> Option<Vec<u8>> {
+        let (mut affine, mut bytes) = (vec![AffinePoint::<C>::default(); points.len()], Vec::new());
+        Self::Point::batch_normalize(points, &mut affine);
+        for point in affine {
+            bool::from(!point.is_identity()).then_some(())?;
+            bytes.extend([UNCOMPRESSED].into_iter().chain(point.x()).chain(point.y()));
+        }
+        Some(bytes)
     }
 
     fn from_uncompressed(bytes: &[u8]) -> Option<Self::Point> {

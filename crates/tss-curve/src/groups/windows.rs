@@ -33,12 +33,12 @@ fn digits<C: Curve>(scalar: &C::Scalar) -> Zeroizing<Vec<i8>> {
     Zeroizing::new((0..window_count::<C::Scalar>()).map(digit).collect())
 }
 
-/// The multiples of the generator for every window, so that a product needs no doubling.
+/// The multiples of one point for every window, so that a product needs no doubling.
 pub struct BaseTable<G: group::Curve>(Vec<G::Affine>);
 
 impl<G: group::Curve<Affine: ConditionallySelectable + Default>> BaseTable<G> {
-    pub(super) fn new() -> Self {
-        let (mut points, mut base) = (Vec::new(), G::generator());
+    pub(super) fn new(mut base: G) -> Self {
+        let mut points = Vec::new();
         for _ in 0..window_count::<G::Scalar>() {
             points.extend(
                 iter::successors(Some(base), |multiple| Some(*multiple + base)).take(MULTIPLES),

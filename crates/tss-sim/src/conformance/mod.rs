@@ -128,18 +128,21 @@ impl<'a> Suite<'a> {
     /// Every operation that the scheme has.
     fn scenes(&self) -> Vec<Scene> {
         let (holders, signers) = (self.committee.holders(), self.committee.first_quorum());
-        let presign = Job::Presign(self.scheme.presigners(holders, &signers).clone(), 1);
-        let sign = Job::Sign(signers, self.message("a message"));
+        let presign = Job::ahead(self.scheme, holders, &signers, 1);
+        let alone =
+            if self.scheme.signs_afresh(&self.committee, &signers) { &signers } else { holders };
+        let [sign_afresh, sign] =
+            [alone, &signers].map(|signers| Job::Sign(signers.clone(), self.message("a message")));
         let optional = [
             (Operation::Presign, None, presign.clone()),
-            (Operation::Presign, Some(presign), sign.clone()),
+            (Operation::Presign, Some(presign), sign),
             (Operation::Refresh, None, Job::Refresh),
             (Operation::Reshare, None, Job::Reshare(self.handover())),
             (Operation::Repair, None, self.repair()),
         ];
         let optional =
             optional.into_iter().filter(|(operation, ..)| self.scheme.supports(*operation));
-        let always = [(None, Job::Keygen(self.committee.clone())), (None, sign)];
+        let always = [(None, Job::Keygen(self.committee.clone())), (None, sign_afresh)];
         let all = always.into_iter().chain(optional.map(|(_, before, job)| (before, job)));
         all.map(|(before, job)| Scene { before, job }).collect()
     }
@@ -239,8 +242,11 @@ impl<'a> Suite<'a> {
         });
         let (mut restarted, shares, signers) =
             whole.unwrap_or_else(|| panic!("{case}: the key is lost"));
-        // Where all holders must sign, a cheater can always withhold its own share.
-        if signers.len() < self.committee.threshold() || self.working.borrow().contains(shares) {
+        // Where all holders must take part, a cheater can always withhold its own share.
+        if signers.len() < self.committee.threshold()
+            || !self.scheme.signs_afresh(&self.committee, &signers)
+            || self.working.borrow().contains(shares)
+        {
             return;
         }
         self.working.borrow_mut().push(shares.clone());

@@ -16,7 +16,11 @@ impl Suite<'_> {
             for payload in cut.into_iter().chain([[payload, &[0]].concat()]) {
                 let error = self.replace(scene, target, target.with_payload(&payload), "malformed");
                 let culprits = error.as_ref().map(Error::culprits);
-                assert_eq!(culprits, Some(&[target.from][..]), "{}: {error:?}", target.route());
+                assert!(
+                    culprits == Some(&[target.from][..]) || self.survives(&error),
+                    "{}: {error:?}",
+                    target.route()
+                );
             }
         });
     }
@@ -41,7 +45,8 @@ impl Suite<'_> {
             let errors = self.play(scene, Conditions::new().tamper(drop), None, &case);
             let error = &errors[&target.to];
             assert!(
-                matches!(error, Some(Error::Timeout { .. } | Error::Aborted { .. })),
+                matches!(error, Some(Error::Timeout { .. } | Error::Aborted { .. }))
+                    || self.survives(error),
                 "{case}: {error:?}"
             );
         });
@@ -59,10 +64,10 @@ impl Suite<'_> {
             {
                 let stray = Packet { bytes: stray.unwrap().bytes.clone(), ..*target };
                 let error = self.replace(scene, target, stray, "misdirected");
-                assert_eq!(
-                    error,
-                    Some(Error::Mismatch { peer: target.from, term }),
-                    "{}",
+                assert!(
+                    error == Some(Error::Mismatch { peer: target.from, term })
+                        || self.survives(&error),
+                    "{}: {error:?}",
                     target.route()
                 );
             }
@@ -138,6 +143,11 @@ impl Suite<'_> {
             let expected = Error::fault(target.from, "it sent more than the session can hold");
             assert_eq!(results.remove(&target.to).unwrap().err(), Some(expected));
         }
+    }
+
+    /// A robust scheme may finish where another must fail.
+    fn survives(&self, error: &Option<Error>) -> bool {
+        self.scheme.is_robust() && error.is_none()
     }
 
     /// Calls `attack` with each scene's messages, for one message on each route from each sender.

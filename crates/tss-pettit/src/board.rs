@@ -1,0 +1,426 @@
+//! Rounds in which all speak, first quickly and then robustly.
+//!
+//! A task first runs with plain messages, and any fault ends that run with nothing opened. Unless all
+//! then agree that it worked, it runs afresh over signed broadcast. There, private messages are broadcast
+//! encrypted, so all agree on who was silent, and nobody has to answer a complaint of silence.
+//!
+//! Each statement carries the hash of all before it, and a round ends only if a quorum has the same. So
+//! safety never rests on timing. Liveness does: see [`DEFAULT_STEP`].
+
+use std::{sync::Arc, time::Duration};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use tss_core::{
+    ByParty, Bytes, Channel, Committee, Digest, Error, Identity, Parties, PartyId, Result, Roster,
+    Seat, Transcript,
+    codec::{self, List},
+};
+use tss_curve::{Element, Secret};
+use tss_ecdsa::EcdsaCurve;
+
+use crate::relay::Relay;
+
+/// The most holders of a key. A robust round costs each of them N² signatures' worth of bytes.
+pub const MAX_HOLDERS: usize = 64;
+
+/// What an honest holder is assumed to need at most, to compute a round and deliver it. All must start
+/// within three of these. A silent party costs one wait, of one more step for each round so far.
+pub const DEFAULT_STEP: Duration = Duration::from_secs(10);
+
+/// One machine, with the identities by which all sign when something goes wrong.
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub(crate) id: PartyId,
+    pub(crate) identity: Identity,
+    pub(crate) roster: Arc<Roster>,
+    pub(crate) step: Duration,
+}
+
+impl Member {
+    /// That of `seat`.
+    pub fn new(seat: &Seat) -> Self {
+        Self {
+            id: seat.id,
+            identity: seat.identity.clone(),
+            roster: seat.roster.clone(),
+            step: DEFAULT_STEP,
+        }
+    }
+
+    /// With another step than [`DEFAULT_STEP`]. All must choose alike.
+    pub fn step(self, step: Duration) -> Self {
+        Self { step, ..self }
+    }
+
+    /// How long others may still need for a run that this party has finished: t waits in the last broadcast.
+    pub(crate) fn lag(&self, threshold: usize) -> Duration {
+        self.step.saturating_mul((threshold * (10 + threshold)) as u32)
+    }
+
+    /// Refuses `parties` who are too few or too many for `committee`, or not in the roster.
+    pub(crate) fn check(&self, committee: &Committee, parties: &Parties) -> Result<()> {
+        check_size(committee.threshold(), parties.len())?;
+        committee.check_quorum(parties)?;
+        parties.iter().try_for_each(|id| self.roster.identity(id).map(drop))
+    }
+}
+
+pub(crate) fn check_size(threshold: usize, count: usize) -> Result<()> {
+    match 2 * threshold - 1 {
+        _ if count > MAX_HOLDERS => {
+            Err(Error::misuse(format!("Pettit's scheme allows {MAX_HOLDERS} parties, not {count}")))
+        }
+        needed if count < needed => Err(Error::misuse(format!(
+            "Pettit's scheme multiplies shares, so a threshold of {threshold} takes {needed} parties, not {count}"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Whom a run did without. All honest holders who finish have the same.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    /// They signed something that no honest holder would.
+    pub cheaters: Parties,
+    /// They were silent, which is no proof of guilt.
+    pub absent: Parties,
+}
+
+/// Why a run ended early.
+pub(crate) enum Stop {
+    /// It can start afresh, without those who are out now.
+    Again,
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// A protocol that runs on either kind of board.
+pub(crate) trait Task<C: EcdsaCurve>: Sync {
+    type Output: Send;
+
+    /// Its rounds when nothing goes wrong.
+    const ROUNDS: u64;
+
+    fn run(&self, board: &mut Board<C>) -> impl Future<Output = Result<Self::Output, Stop>> + Send;
+}
+
+/// In a quick round: the view, the statement, and the private part. Nothing, from one who has given up.
+pub(crate) type Direct = Option<(Digest, Bytes, Bytes)>;
+
+/// A statement in a robust round.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Posted {
+    view: Digest,
+    statement: Bytes,
+    /// One for each party of the session, or none.
+    ciphertexts: List<Bytes, MAX_HOLDERS>,
+}
+
+/// Each party has a key for each dealer, so that it can show what one dealer sent it, and nothing else. With
+/// its key for itself it encrypts.
+struct Keys<C: EcdsaCurve> {
+    mine: Vec<Secret<C>>,
+    public: ByParty<List<Element<C>, MAX_HOLDERS>>,
+}
+
+pub(crate) struct Board<C: EcdsaCurve> {
+    relay: Relay,
+    pub(crate) threshold: usize,
+    /// Those who are still in.
+    pub(crate) active: Parties,
+    cheaters: Parties,
+    pub(crate) view: Digest,
+    /// Only a robust board has them.
+    keys: Option<Keys<C>>,
+    /// From the last round with private parts: its view, and what each dealer sent.
+    parcels: (Digest, ByParty<Vec<Bytes>>),
+}
+
+/// Runs `task` among the parties of `channel` until it succeeds, or too few are left.
+pub(crate) async fn run<C: EcdsaCurve, T: Task<C>>(
+    channel: &Channel,
+    member: &Member,
+    threshold: usize,
+    task: &T,
+) -> Result<(T::Output, Report)> {
+    let (view, active, cheaters) = (channel.id(), channel.parties().clone(), Parties::default());
+    let mut board = Board {
+        relay: Relay::new(channel, member, threshold - 1),
+        threshold,
+        active,
+        cheaters,
+        view,
+        keys: None,
+        parcels: (view, ByParty::new()),
+    };
+    let mut quick = task.run(&mut board).await.ok();
+    let all_have_it = board.vote(T::ROUNDS, quick.is_some()).await?;
+    let all_know_it = board.vote(T::ROUNDS + 1, all_have_it).await?;
+    if all_know_it {
+        board.relay.leave()?;
+    } else {
+        // If an honest holder has left with its output, then every honest one says yes here.
+        let votes =
+            board.relay.broadcast(channel.parties(), codec::encode(&all_have_it)).await?.heard;
+        let count =
+            |vote: bool| votes.values().filter(|said| **said == codec::encode(&vote)).count();
+        quick = quick.filter(|_| count(false) < threshold && count(true) > 0);
+    }
+    if let Some(output) = quick {
+        return Ok((output, Report::default()));
+    }
+
+    (board.view, board.active, board.cheaters) =
+        (view, channel.parties().clone(), Parties::default());
+    if let Err(Stop::Failed(error)) = board.exchange_keys().await {
+        return Err(error);
+    }
+    // Each fresh run has lost a party.
+    for _ in 0..channel.parties().len() {
+        match task.run(&mut board).await {
+            Ok(output) => {
+                let (absent, cheaters) =
+                    (board.out().filter(|id| !board.cheaters.contains(id)), board.cheaters.clone());
+                channel.excuse(&board.out());
+                return Ok((output, Report { cheaters, absent }));
+            }
+            Err(Stop::Again) => {}
+            Err(Stop::Failed(error)) => return Err(error),
+        }
+    }
+    Err(board.failure())
+}
+
+impl<C: EcdsaCurve> Board<C> {
+    pub(crate) fn channel(&self) -> &Channel {
+        &self.relay.channel
+    }
+
+    pub(crate) fn is_robust(&self) -> bool {
+        self.keys.is_some()
+    }
+
+    /// Enough to multiply, and so many that any two such sets share an honest holder.
+    pub(crate) fn quorum(&self) -> usize {
+        quorum(self.threshold, self.channel().parties().len())
+    }
+
+    /// Says `statement`, and returns that of each party who is still in.
+    pub(crate) async fn say<T: Serialize + DeserializeOwned + Sync>(
+        &mut self,
+        statement: &T,
+    ) -> Result<ByParty<T>, Stop> {
+        self.deal(statement, ByParty::new()).await
+    }
+
+    /// As [`Board::say`], with a private parcel for each party.
+    pub(crate) async fn deal<T: Serialize + DeserializeOwned + Sync>(
+        &mut self,
+        statement: &T,
+        parcels: ByParty<Bytes>,
+    ) -> Result<ByParty<T>, Stop> {
+        let (statement, is_dealing) = (codec::encode(statement), !parcels.is_empty());
+        let heard = if self.is_robust() {
+            self.post(statement, parcels).await?
+        } else {
+            self.tell(statement, parcels).await?
+        };
+        let (statements, parcels): (ByParty<_>, ByParty<_>) =
+            heard.into_iter().map(|(id, (said, parcels))| ((id, said), (id, parcels))).unzip();
+        let mut hash = Transcript::new("view")
+            .field("earlier", &self.view)
+            .bulk("statements", &codec::encode(&statements));
+        if self.is_robust() {
+            hash = hash.bulk("ciphertexts", &codec::encode(&parcels));
+        }
+        if is_dealing {
+            self.parcels = (self.view, parcels);
+        }
+        (self.view, self.active) =
+            (hash.digest(), self.active.filter(|id| statements.contains_key(&id)));
+        self.keep(statements, |_, statement| codec::decode(&statement).ok())
+    }
+
+    /// Keeps what `read` accepts. Whoever said the rest has cheated.
+    pub(crate) fn keep<T, U>(
+        &mut self,
+        said: ByParty<T>,
+        mut read: impl FnMut(PartyId, T) -> Option<U>,
+    ) -> Result<ByParty<U>, Stop> {
+        let (speakers, kept) = (
+            Parties::new(said.keys().copied())?,
+            said.into_iter().filter_map(|(id, said)| Some((id, read(id, said)?))),
+        );
+        let kept: ByParty<U> = kept.collect();
+        self.expel(&speakers.filter(|id| !kept.contains_key(&id))).map(|()| kept)
+    }
+
+    /// Goes on without `cheaters`, if it can.
+    pub(crate) fn expel(&mut self, cheaters: &Parties) -> Result<(), Stop> {
+        self.cheaters = self.cheaters.union(cheaters)?;
+        self.active = self.active.filter(|id| !cheaters.contains(id));
+        let needed = if self.is_robust() { self.quorum() } else { self.channel().parties().len() };
+        if self.active.len() >= needed && self.active.contains(self.channel().me()) {
+            Ok(())
+        } else {
+            Err(self.failure().into())
+        }
+    }
+
+    pub(crate) fn has_cheated(&self, id: PartyId) -> bool {
+        self.cheaters.contains(id)
+    }
+
+    /// Why it cannot go on without those who are out.
+    pub(crate) fn failure(&self) -> Error {
+        let named =
+            Error::blame(self.cheaters.clone(), "it cheated, and too few holders are left").err();
+        let unknown = Error::Unattributed("too few holders heard the same");
+        Error::first_hand(named.into_iter().chain(self.relay.errors.values().cloned()))
+            .unwrap_or(unknown)
+    }
+
+    /// What `dealer` sent this party.
+    pub(crate) fn parcel(&self, dealer: PartyId) -> Option<Bytes> {
+        match self.evidence(dealer) {
+            Some(key) => self.open(dealer, self.channel().me(), &key).flatten(),
+            None => self.parcels.1[&dealer].first().cloned(),
+        }
+    }
+
+    /// The key with which anyone can read that, on a robust board.
+    pub(crate) fn evidence(&self, dealer: PartyId) -> Option<Secret<C>> {
+        Some(self.keys.as_ref()?.mine[self.place(dealer)].clone())
+    }
+
+    /// What `dealer` sent `recipient`, if anything. Nothing at all, unless `key` is the right one.
+    pub(crate) fn open(
+        &self,
+        dealer: PartyId,
+        recipient: PartyId,
+        key: &Secret<C>,
+    ) -> Option<Option<Bytes>> {
+        let (public, (view, parcels)) = (&self.keys.as_ref()?.public, &self.parcels);
+        let ciphertexts = parcels
+            .get(&dealer)
+            .filter(|_| public[&recipient][self.place(dealer)].point() == key.public())?;
+        let shared = public[&dealer][self.place(dealer)].point() * key.expose();
+        Some(
+            ciphertexts
+                .get(self.place(recipient))
+                .map(|ciphertext| mask::<C>(view, (dealer, recipient), shared, ciphertext.clone())),
+        )
+    }
+
+    fn out(&self) -> Parties {
+        self.channel().parties().filter(|id| !self.active.contains(id))
+    }
+
+    fn place(&self, id: PartyId) -> usize {
+        self.channel().parties().position(id).expect("it is a party")
+    }
+
+    /// A quick round.
+    async fn tell(
+        &mut self,
+        statement: Bytes,
+        mut parcels: ByParty<Bytes>,
+    ) -> Result<ByParty<(Bytes, Vec<Bytes>)>> {
+        let (me, view, mut parcel) =
+            (self.channel().me(), self.view, move |id| parcels.remove(&id).unwrap_or_default());
+        let mine = Some((view, statement.clone(), parcel(me)));
+        let heard = self
+            .relay
+            .round::<Direct>(&self.active, |id| Some((view, statement.clone(), parcel(id))))
+            .await?;
+        let agreeing = heard
+            .into_iter()
+            .chain([(me, mine)])
+            .filter_map(|(id, said)| Some((id, said.filter(|said| said.0 == view)?)));
+        Ok(agreeing.map(|(id, (_, statement, parcel))| (id, (statement, vec![parcel]))).collect())
+    }
+
+    /// A robust round.
+    async fn post(
+        &mut self,
+        statement: Bytes,
+        mut parcels: ByParty<Bytes>,
+    ) -> Result<ByParty<(Bytes, Vec<Bytes>)>, Stop> {
+        let (keys, me, is_dealing) =
+            (self.keys.as_ref().expect("it is robust"), self.channel().me(), !parcels.is_empty());
+        let ciphertexts = self.channel().parties().iter().filter(|_| is_dealing).map(|id| {
+            let Some((parcel, public)) = parcels.remove(&id).zip(keys.public.get(&id)) else {
+                return Bytes::default();
+            };
+            mask::<C>(
+                &self.view,
+                (me, id),
+                public[self.place(me)].point() * keys.mine[self.place(me)].expose(),
+                parcel,
+            )
+        });
+        let posted = codec::encode(&Posted {
+            view: self.view,
+            statement,
+            ciphertexts: ciphertexts.collect(),
+        });
+        let outcome = self.relay.broadcast(&self.active, posted).await?;
+        self.expel(&outcome.two_faced)?;
+        let heard = self.keep(outcome.heard, |_, bytes| codec::decode::<Posted>(&bytes).ok())?;
+        // One with another view may be honest and late, so it counts as absent.
+        Ok(heard
+            .into_iter()
+            .filter(|(_, said)| said.view == self.view)
+            .map(|(id, said)| (id, (said.statement, said.ciphertexts.0)))
+            .collect())
+    }
+
+    /// Whether all say yes in quick round number `round`. One who has given up keeps the pace until then.
+    async fn vote(&mut self, round: u64, yes: bool) -> Result<bool> {
+        let everyone = self.channel().parties().clone();
+        while self.relay.rounds < round + u64::from(!yes) {
+            self.relay.round::<Direct>(&everyone, |_| None).await?;
+        }
+        Ok(yes && self.say(&()).await.is_ok())
+    }
+
+    async fn exchange_keys(&mut self) -> Result<(), Stop> {
+        let (count, mut rng) = (self.channel().parties().len(), self.channel().rng());
+        let mine = Vec::from_iter((0..count).map(|_| Secret::<C>::random(&mut rng)));
+        let public = Element::batch(&Vec::from_iter(mine.iter().map(Secret::public)))
+            .expect("no key is zero");
+        self.keys = Some(Keys { mine, public: ByParty::new() });
+        let heard = self.say(&List::<_, MAX_HOLDERS>(public)).await?;
+        let public = self.keep(heard, |_, keys| (keys.len() == count).then_some(keys))?;
+        self.keys.as_mut().expect("they were just set").public = public;
+        Ok(())
+    }
+}
+
+pub(crate) fn quorum(threshold: usize, parties: usize) -> usize {
+    (2 * threshold - 1).max(majority(threshold, parties))
+}
+
+/// More than (N + t)/2.
+pub(crate) fn majority(threshold: usize, parties: usize) -> usize {
+    (parties + threshold - 1) / 2 + 1
+}
+
+/// Encrypts or decrypts. The dealer's signature on the broadcast keeps it whole.
+fn mask<C: EcdsaCurve>(
+    view: &Digest,
+    pair: (PartyId, PartyId),
+    shared: C::Point,
+    mut bytes: Bytes,
+) -> Bytes {
+    let (mut stream, hash) =
+        (Bytes::zeroed(bytes.len()), Transcript::new("parcel").field("place", &(view, pair)));
+    hash.bytes("shared", C::encode(&[shared])[0].as_ref()).fill(&mut stream);
+    bytes.iter_mut().zip(&*stream).for_each(|(byte, mask)| *byte ^= mask);
+    bytes
+}
