@@ -114,7 +114,7 @@ async fn set_up(
             computers.spawn(async move {
                 let key = mesh.run(keygen, store.clone()).await?;
                 mesh.run(key.make_pads(session("pads 1"), &people, 20)?, store.clone()).await?;
-                tss::Result::Ok(Server { key, mesh: Arc::new(mesh), store })
+                tss::Result::<_>::Ok(Server { key, mesh: Arc::new(mesh), store })
             });
         } else {
             let keygen = Signer::new(id, seat.identity, servers)?.keygen(

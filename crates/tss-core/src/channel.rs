@@ -14,7 +14,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     ByParty, Bytes, Digest, Effect, Envelope, Error, MAX_MESSAGE_BYTES, Parties, PartyId, Progress,
-    Result, Rng, Transcript, codec, mailbox::Mailbox, progress::Observer, session::Terms,
+    Result, Rng, Transcript, Wait, codec, mailbox::Mailbox, progress::Observer, session::Terms,
 };
 
 /// One party's private, authenticated links to the other parties of a session.
@@ -168,9 +168,18 @@ impl Channel {
     /// Until the result is dropped, the driver waits for peers until this long has passed, if that is
     /// later than its usual time for a step. It is for people who must approve, and for others' long work.
     pub fn open_window(&self, length: Duration) -> Window {
+        self.wait_as(length, false)
+    }
+
+    /// Until the result is dropped, the driver waits for peers exactly this long from now, whatever arrives.
+    pub fn open_firm_window(&self, length: Duration) -> Window {
+        self.wait_as(length, true)
+    }
+
+    fn wait_as(&self, length: Duration, is_firm: bool) -> Window {
         let mut state = self.shared.state();
         state.windows += 1;
-        state.window = Some((state.windows, length));
+        state.window = Some(Wait { number: state.windows, length, is_firm });
         Window(self.shared.clone())
     }
 
@@ -328,7 +337,7 @@ pub(crate) struct State {
     pub(crate) cheat: Option<Cheat>,
     /// Asks the driver to poll though no message has come.
     pub(crate) driver: Option<Waker>,
-    pub(crate) window: Option<(u64, Duration)>,
+    pub(crate) window: Option<Wait>,
     windows: u64,
     pub(crate) excused: Parties,
     rng: Rng,

@@ -58,7 +58,7 @@ pub use channel::{Channel, Window};
 pub use envelope::{Envelope, MAX_MESSAGE_BYTES};
 pub use error::{Claim, Error, Result};
 pub use id::{ByParty, Committee, MAX_PARTIES, Parties, PartyId};
-pub use machine::{StateMachine, Step};
+pub use machine::{StateMachine, Step, Wait};
 pub use mailbox::MAX_BUFFERED_BYTES;
 pub use party::Party;
 pub use progress::Progress;

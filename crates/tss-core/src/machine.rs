@@ -20,6 +20,17 @@ pub enum Step<T> {
     Done(T),
 }
 
+/// How long a party wants its driver to wait for peers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wait {
+    /// Tells one window from the next.
+    pub number: u64,
+    /// No deadline passes before the window has been open this long.
+    pub length: Duration,
+    /// Whether it passes exactly then, though messages still come.
+    pub is_firm: bool,
+}
+
 /// One party's side of one session. Its methods may be called in any order.
 pub trait StateMachine: Send {
     /// What the protocol produces.
@@ -59,9 +70,8 @@ pub trait StateMachine: Send {
     /// Whose messages were missing when `poll` last returned [`Step::Wait`].
     fn waiting_for(&self) -> Parties;
 
-    /// The number and length of any open [window](crate::Channel::open_window). No deadline then passes
-    /// before it has been open that long.
-    fn window(&self) -> Option<(u64, Duration)> {
+    /// Any open [window](crate::Channel::open_window).
+    fn window(&self) -> Option<Wait> {
         None
     }
 

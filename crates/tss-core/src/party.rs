@@ -9,11 +9,10 @@ use std::{
         atomic::{AtomicBool, Ordering},
     },
     task::{Context, Poll, Wake, Waker},
-    time::Duration,
 };
 
 use crate::{
-    Channel, Envelope, Error, Parties, PartyId, Result, SessionId, StateMachine, Step,
+    Channel, Envelope, Error, Parties, PartyId, Result, SessionId, StateMachine, Step, Wait,
     channel::Outgoing,
 };
 
@@ -196,7 +195,7 @@ impl<T: Send> StateMachine for Party<T> {
         self.parties().filter(|peer| waiting.binary_search(&peer).is_ok())
     }
 
-    fn window(&self) -> Option<(u64, Duration)> {
+    fn window(&self) -> Option<Wait> {
         self.channel.shared.state().window
     }
 

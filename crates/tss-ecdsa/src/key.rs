@@ -68,10 +68,29 @@ impl<C: EcdsaCurve> VerifyingKey<C> {
         nonce: &Nonce<C>,
         s: &C::Scalar,
     ) -> Option<Signed<C>> {
-        if self.nonce_of(digest, &nonce.r, &s.invert().into_option()?) != nonce.point.point() {
+        self.release_with(digest, nonce, [*s, s.invert().into_option()?])
+    }
+
+    /// As [`VerifyingKey::release`], for an s that is public even if it is wrong.
+    pub fn release_vartime(
+        &self,
+        digest: &Prehash<C>,
+        nonce: &Nonce<C>,
+        s: &C::Scalar,
+    ) -> Option<Signed<C>> {
+        self.release_with(digest, nonce, [*s, C::vartime_invert(s)?])
+    }
+
+    fn release_with(
+        &self,
+        digest: &Prehash<C>,
+        nonce: &Nonce<C>,
+        [s, inverse]: [C::Scalar; 2],
+    ) -> Option<Signed<C>> {
+        if self.nonce_of(digest, &nonce.r, &inverse) != nonce.point.point() {
             return None;
         }
-        let [r, s, minus_s] = [nonce.r, *s, -*s].map(|scalar| PublicScalar::<C>(scalar).to_bytes());
+        let [r, s, minus_s] = [nonce.r, s, -s].map(|scalar| PublicScalar::<C>(scalar).to_bytes());
         let (tag, x) = nonce.point.as_bytes().split_first()?;
         let recovery_id = RecoveryId::new((*tag == ODD) != (s > minus_s), x != r);
         let signature = Signature::from_slice(&[r, s.min(minus_s)].concat()).ok()?;

@@ -52,11 +52,6 @@ impl Member {
         Self { step, ..self }
     }
 
-    /// How long others may still need for a run that this party has finished: t waits in the last broadcast.
-    pub(crate) fn lag(&self, threshold: usize) -> Duration {
-        self.step.saturating_mul((threshold * (10 + threshold)) as u32)
-    }
-
     /// Refuses `parties` who are too few or too many for `committee`, or not in the roster.
     pub(crate) fn check(&self, committee: &Committee, parties: &Parties) -> Result<()> {
         check_size(committee.threshold(), parties.len())?;
@@ -141,13 +136,14 @@ pub(crate) struct Board<C: EcdsaCurve> {
     parcels: (Digest, ByParty<Vec<Bytes>>),
 }
 
-/// Runs `task` among the parties of `channel` until it succeeds, or too few are left.
+/// Runs `task` among the parties of `channel` until it succeeds, or too few are left. Also returns how
+/// much later another honest holder may finish.
 pub(crate) async fn run<C: EcdsaCurve, T: Task<C>>(
     channel: &Channel,
     member: &Member,
     threshold: usize,
     task: &T,
-) -> Result<(T::Output, Report)> {
+) -> Result<(T::Output, Report, Duration)> {
     let (view, active, cheaters) = (channel.id(), channel.parties().clone(), Parties::default());
     let mut board = Board {
         relay: Relay::new(channel, member, threshold - 1),
@@ -164,15 +160,10 @@ pub(crate) async fn run<C: EcdsaCurve, T: Task<C>>(
     if all_know_it {
         board.relay.leave()?;
     } else {
-        // If an honest holder has left with its output, then every honest one says yes here.
-        let votes =
-            board.relay.broadcast(channel.parties(), codec::encode(&all_have_it)).await?.heard;
-        let count =
-            |vote: bool| votes.values().filter(|said| **said == codec::encode(&vote)).count();
-        quick = quick.filter(|_| count(false) < threshold && count(true) > 0);
+        quick = board.settle(quick, all_have_it).await?;
     }
     if let Some(output) = quick {
-        return Ok((output, Report::default()));
+        return Ok((output, Report::default(), board.lag()));
     }
 
     (board.view, board.active, board.cheaters) =
@@ -187,7 +178,7 @@ pub(crate) async fn run<C: EcdsaCurve, T: Task<C>>(
                 let (absent, cheaters) =
                     (board.out().filter(|id| !board.cheaters.contains(id)), board.cheaters.clone());
                 channel.excuse(&board.out());
-                return Ok((output, Report { cheaters, absent }));
+                return Ok((output, Report { cheaters, absent }, board.lag()));
             }
             Err(Stop::Again) => {}
             Err(Stop::Failed(error)) => return Err(error),
@@ -232,8 +223,9 @@ impl<C: EcdsaCurve> Board<C> {
         };
         let (statements, parcels): (ByParty<_>, ByParty<_>) =
             heard.into_iter().map(|(id, (said, parcels))| ((id, said), (id, parcels))).unzip();
+        // What happens next depends on who was caught, so parties who differ on that have other views.
         let mut hash = Transcript::new("view")
-            .field("earlier", &self.view)
+            .field("earlier", &(self.view, &self.cheaters))
             .bulk("statements", &codec::encode(&statements));
         if self.is_robust() {
             hash = hash.bulk("ciphertexts", &codec::encode(&parcels));
@@ -387,6 +379,36 @@ impl<C: EcdsaCurve> Board<C> {
             self.relay.round::<Direct>(&everyone, |_| None).await?;
         }
         Ok(yes && self.say(&()).await.is_ok())
+    }
+
+    /// The output of the quick run, if it stands.
+    async fn settle<T>(&mut self, quick: Option<T>, all_have_it: bool) -> Result<Option<T>> {
+        // If an honest holder has left with its output, then every honest one says yes here.
+        let everyone = self.channel().parties().clone();
+        let votes = self.relay.broadcast(&everyone, codec::encode(&all_have_it)).await?;
+        let count =
+            |vote: bool| votes.heard.values().filter(|said| **said == codec::encode(&vote)).count();
+        let quick = quick.filter(|_| count(false) < self.threshold && count(true) > 0);
+
+        // Late votes could split the holders. Who keeps the output joins no other run, so with a quorum of
+        // those, there is none.
+        let keeps = quick.is_some();
+        let heard = self.relay.round(&votes.present, |_| keeps).await?;
+        let keepers = everyone.filter(|id| {
+            id == self.channel().me()
+                || !votes.present.contains(id)
+                || heard.get(&id) == Some(&true)
+        });
+        if keeps && keepers.len() < self.quorum() {
+            return Err(self.failure());
+        }
+        self.channel().excuse(&everyone.filter(|id| keeps && !keepers.contains(id)));
+        Ok(quick)
+    }
+
+    /// Each cheater can make another holder wait out one more window.
+    fn lag(&self) -> Duration {
+        self.relay.window().saturating_mul(2 * self.threshold as u32)
     }
 
     async fn exchange_keys(&mut self) -> Result<(), Stop> {

@@ -224,7 +224,7 @@ impl<C: EcdsaCurve> Offer<C> {
     fn interpolate(&self, message: &Hashed<C>, values: &ByParty<C::Scalar>) -> Option<Signed<C>> {
         let holders = Parties::new(values.keys().copied()).ok()?;
         let s = values.iter().map(|(&id, value)| lagrange::<C>(id, &holders, None) * value).sum();
-        self.batch.child.key().release(message, &self.nonce, &s)
+        self.batch.child.key().release_vartime(message, &self.nonce, &s)
     }
 
     /// CorruptID: s_i·G = μ⁻¹·(e·α_i·G + r·(λ·G − β_i·G)).

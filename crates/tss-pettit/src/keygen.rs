@@ -11,7 +11,8 @@ use crate::{
 };
 
 /// Makes a key that no party ever holds, with a BIP-32 chain code. It goes on without holders who stop or
-/// lie, while 2t + 1 are left. One that was absent can get its share later, by [`Share::repair`].
+/// lie, while 2t + 1 are left, and more than (N + t)/2. One that was absent can get its share later,
+/// by [`Share::repair`].
 ///
 /// A run that failed may leave a share of another key in the store.
 pub fn keygen<C: EcdsaCurve>(
@@ -24,7 +25,9 @@ pub fn keygen<C: EcdsaCurve>(
         (session.bind("curve", C::NAME).bind("committee", committee), member.clone());
     let task = Keygen { committee: committee.clone(), pedersen: Pedersen::derive() };
     session.start("pettit keygen", member.id, committee.holders(), |channel| async move {
-        board::run(&channel, &member, task.committee.threshold(), &task).await
+        board::run(&channel, &member, task.committee.threshold(), &task)
+            .await
+            .map(|(share, report, _)| (share, report))
     })
 }
 

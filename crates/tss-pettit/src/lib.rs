@@ -1,7 +1,7 @@
 //! Michaella Pettit's threshold ECDSA for an honest majority, with the repairs that keep its key secret.
 //!
 //! With a threshold of t + 1, up to t holders may cheat. Making a key or presignatures takes 2t + 1
-//! holders. With h more, it finishes although h stop or lie, and names them. Then any t + 1 sign with no
+//! holders. With h ≤ t more, it finishes although h stop or lie, and names them. Then any t + 1 sign with no
 //! message between them.
 //!
 //! ```

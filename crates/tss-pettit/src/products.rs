@@ -42,13 +42,17 @@ pub(crate) async fn open<C: EcdsaCurve>(
 ) -> Result<Vec<[C::Scalar; 2]>, Stop> {
     let (count, key, me) =
         (factors.nonces.len(), factors.share.package().key().point(), board.channel().me());
+    // A table pays for itself from about ten products on.
+    let table = (count > 10).then(|| C::multiplier(key));
+    let times_key =
+        |alpha: C::Scalar| table.as_ref().map_or_else(|| key * alpha, |table| table(&alpha));
     let mut mine: Opened<C> = (factors.secrets.par_iter().zip(factors.nonces).with_min_len(4))
         .flat_map_iter(|([k, alpha, beta, mu_mask, lambda_mask], nonce)| {
             let (alpha, a) = (*alpha.expose(), factors.share.secret().expose());
             let lambda = alpha * a + beta.expose() + lambda_mask.expose();
             [
                 (nonce.point() * alpha, alpha * k.expose() + mu_mask.expose()),
-                (key * alpha + beta.public(), lambda),
+                (times_key(alpha) + beta.public(), lambda),
             ]
         })
         .collect();

@@ -1,5 +1,7 @@
 //! Rounds that outlast silence, and on them Dolev and Strong's broadcast, which tolerates t cheaters.
 
+use std::time::Duration;
+
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tss_core::{
@@ -30,6 +32,8 @@ pub(crate) fn max_statement(parties: usize) -> usize {
 pub(crate) struct Outcome {
     pub(crate) heard: ByParty<Bytes>,
     pub(crate) two_faced: Parties,
+    /// Those who did not say that they have left.
+    pub(crate) present: Parties,
 }
 
 pub(crate) struct Relay {
@@ -63,8 +67,7 @@ impl Relay {
     ) -> Result<ByParty<T>> {
         let (label, peers) = (format!("round {}", self.rounds), among.without(self.channel.me()));
         peers.iter().try_for_each(|peer| self.channel.send(&label, peer, &message(peer)))?;
-        let _window =
-            self.channel.open_window(self.member.step.saturating_mul(3 + self.rounds as u32));
+        let _window = self.channel.open_firm_window(self.window());
         self.rounds += 1;
         let replies =
             join_all(Vec::from_iter(peers.iter().map(|peer| self.channel.receive(&label, peer))))
@@ -101,17 +104,16 @@ impl Relay {
             let heard = self.round::<Option<Relayed>>(&present, message).await?;
             present = present.filter(|id| !matches!(heard.get(&id), Some(None)));
             outgoing.0.clear();
-            for chain in heard
-                .into_values()
-                .flatten()
-                .flat_map(|chains| chains.0)
-                .filter(|chain| among.contains(chain.speaker))
-            {
-                let known = accepted.entry(chain.speaker).or_default();
-                if known.len() < 2
-                    && !known.contains(&chain.statement)
-                    && self.is_valid(name, &chain, round)
-                {
+            for chains in heard.into_values().flatten() {
+                for chain in chains.0.into_iter().filter(|chain| among.contains(chain.speaker)) {
+                    let known = accepted.entry(chain.speaker).or_default();
+                    if known.len() > 1 || known.contains(&chain.statement) {
+                        continue;
+                    }
+                    // No honest party passes on a false one, so the rest are not worth their time.
+                    if !self.is_valid(name, &chain, round) {
+                        break;
+                    }
                     known.push(chain.statement.clone());
                     outgoing.0.extend((round <= self.faults).then(|| self.signed(name, chain)));
                 }
@@ -121,7 +123,11 @@ impl Relay {
         let single = |(id, known): (PartyId, Vec<Bytes>)| {
             <[Bytes; 1]>::try_from(known).ok().map(|[statement]| (id, statement))
         };
-        Ok(Outcome { heard: accepted.into_iter().filter_map(single).collect(), two_faced })
+        Ok(Outcome { heard: accepted.into_iter().filter_map(single).collect(), two_faced, present })
+    }
+
+    pub(crate) fn window(&self) -> Duration {
+        self.member.step.saturating_mul(3 + self.rounds as u32)
     }
 
     /// Takes the place of a broadcast, so that nobody who starts one waits for this party.

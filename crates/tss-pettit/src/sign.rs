@@ -160,8 +160,8 @@ impl<C: EcdsaCurve> Signer<C> {
     async fn afresh(&self, channel: &Channel) -> Result<(Presignature<C>, Window)> {
         let committee = self.share().package().committee();
         self.member.check(committee, channel.parties())?;
-        let presignature = self.presign_on(channel, Rule::Majority, 1).await?.0.remove(0);
-        Ok((presignature, channel.open_window(self.member.lag(committee.threshold()))))
+        let (mut made, _, lag) = self.presign_on(channel, Rule::Majority, 1).await?;
+        Ok((made.remove(0), channel.open_window(lag)))
     }
 
     fn can_presign(&self, channel: &Channel) -> bool {

@@ -3,6 +3,7 @@
 use std::{
     collections::VecDeque,
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    time::Duration,
 };
 
 use tss_core::{Channel, Digest, Error, Parties, Party, Result, Session, scheme::Handover};
@@ -82,7 +83,7 @@ impl<C: EcdsaCurve> Signer<C> {
         let (session, signer) =
             (bind_count(self.bind(session), count)?.bind("rule", &rule), self.clone());
         session.start("pettit presign", self.member.id, holders, |channel| async move {
-            signer.presign_on(&channel, rule, count).await
+            signer.presign_on(&channel, rule, count).await.map(|(made, report, _)| (made, report))
         })
     }
 
@@ -120,7 +121,7 @@ impl<C: EcdsaCurve> Signer<C> {
         channel: &Channel,
         rule: Rule,
         count: usize,
-    ) -> Result<(Vec<Presignature<C>>, Report)> {
+    ) -> Result<(Vec<Presignature<C>>, Report, Duration)> {
         let (threshold, task) = (
             self.share.package().committee().threshold(),
             Presign { signer: self.clone(), rule, count },

@@ -2,7 +2,8 @@
 //! VZSS), of many polynomials at once.
 //!
 //! Pedersen's commitments fix every contribution, and with that the set Q of dealers. Only then do
-//! Feldman's show them, so nobody can bias the sum. A complaint opens one parcel that its dealer signed.
+//! Feldman's show them, so a cheater can steer the sum only by forcing a fresh run.
+//! A complaint opens one parcel that its dealer signed.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

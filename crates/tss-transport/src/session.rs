@@ -79,15 +79,12 @@ where
         // Only what the protocol sends or reads buys time, so chatter cannot put the deadline off.
         let is_new = mem::replace(&mut window, driver.machine.window()) != window;
         if mem::take(&mut driver.has_progressed) || is_new {
-            let floor =
-                window.map(
-                    |(_, length)| {
-                        if is_new { sleep(length).deadline() } else { deadline.deadline() }
-                    },
-                );
-            deadline.set(sleep_until(
-                sleep(patience).deadline().max(floor.unwrap_or_else(Instant::now)),
-            ));
+            let (usual, earlier) = (sleep(patience).deadline(), deadline.deadline());
+            let end = window.map_or(usual, |wait| {
+                let end = if is_new { sleep(wait.length).deadline() } else { earlier };
+                if wait.is_firm && (is_new || !is_overdue) { end } else { end.max(usual) }
+            });
+            deadline.set(sleep_until(end));
             is_overdue = false;
         }
         match pause? {

@@ -178,7 +178,7 @@ fn an_expired_window_says_who_did_not_answer() {
                     _ => party.persisted(),
                 }
             }
-            log.extend(party.window().map(|(_, length)| (me.get(), length.as_secs())));
+            log.extend(party.window().map(|wait| (me.get(), wait.length.as_secs())));
         }
         if is_idle {
             relay.give_up_on(&relay.waiting_for());

@@ -264,3 +264,71 @@ fn ten_of_twenty_eight_get_past_nine() {
         report(ids([20, 21, 22, 23, 24, 25]), ids([26, 27, 28]))
     );
 }
+
+/// Only party 1 finishes the quick run, and it hears none of the honest votes against that.
+#[test]
+fn late_votes_do_not_give_two_keys() {
+    let start = |(id, member)| {
+        tss_pettit::keygen::<C>(session("key", id), &member, &committee(2, 4)).unwrap()
+    };
+    let mut parties = Vec::from_iter(members(4).into_iter().map(start));
+    parties[3].cheat("statements", |votes: &mut Vec<Bytes>| {
+        votes.iter_mut().filter(|vote| vote.len() == 1).for_each(|vote| vote[0] = 1)
+    });
+    parties[3].cheat("relayed", |(round, to, chains): &mut Relayed| {
+        chains.retain(|_| *round == 1 || *to != id(1))
+    });
+    let is_lost = |packet: &Packet| match (packet.from.get(), packet.to.get()) {
+        (4, 2 | 3) => round(packet) == 2,
+        (2 | 3, 1) => round(packet) > 4,
+        _ => false,
+    };
+    // In the quick run an empty message stands for silence, so that the cheater is not taken for gone.
+    let meddle = |packet: Packet| match is_lost(&packet) {
+        true if round(&packet) == 2 => vec![packet.with_payload(&[0])],
+        is_lost => Vec::from_iter((!is_lost).then_some(packet)),
+    };
+    let mut results = Network::new().run_under(Conditions::new().tamper(meddle), parties).results;
+    assert!(results.remove(&id(1)).unwrap().is_err() && results.remove(&id(2)).unwrap().is_ok());
+}
+
+/// Party 1 alone sees both of the cheater's stories, since nothing that it passes on arrives.
+#[test]
+fn a_story_that_only_one_hears_frames_nobody() {
+    for broadcast in 1..8 {
+        let (mut parties, mut count) = (presigning(&signers(2, 4), Rule::Majority, 1), 0);
+        force_robust(&mut parties[3]);
+        parties[3].cheat("statements", move |statements: &mut Vec<Bytes>| {
+            statements.extend((count == broadcast).then(|| vec![7].into()));
+            count += 1;
+        });
+        parties[3].cheat("relayed", |(round, to, chains): &mut Relayed| {
+            if *round == 1 && chains.len() == 2 && *to != id(1) {
+                chains.clear();
+            }
+        });
+        let second_round = 8 + 2 * broadcast;
+        let mute = |packet: Packet| {
+            vec![if packet.from == id(1) && round(&packet) == second_round {
+                packet.with_payload(&[1, 0])
+            } else {
+                packet
+            }]
+        };
+        for result in Network::new()
+            .run_under(Conditions::new().tamper(mute), parties)
+            .results
+            .into_values()
+            .take(3)
+        {
+            let named = result.map_or_else(
+                |error| error.culprits().to_vec(),
+                |(_, report)| report.cheaters.as_slice().to_vec(),
+            );
+            assert!(
+                named.iter().all(|&culprit| culprit == id(4)),
+                "broadcast {broadcast}: {named:?}"
+            );
+        }
+    }
+}

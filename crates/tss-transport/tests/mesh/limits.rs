@@ -73,14 +73,21 @@ async fn chatter_does_not_put_a_deadline_off() {
     assert!(matches!(result, Err(Error::Timeout { .. })) && sent < 2000, "{result:?} after {sent}");
 }
 
-/// The peer speaks every 400 ms, which is too slow for the usual deadline.
+/// The peer speaks every 400 ms. That is too slow for the first deadline, and would put the second off.
 #[tokio::test]
-async fn a_window_outlasts_the_deadline_and_then_ends() {
+async fn a_window_outlasts_the_deadline_and_a_firm_one_cuts_it_short() {
+    tokio::join!(
+        hears_some_in(Channel::open_window, 300),
+        hears_some_in(Channel::open_firm_window, 30_000)
+    );
+}
+
+async fn hears_some_in(open: fn(&Channel, Duration) -> tss_core::Window, timeout: u64) {
     let mut site = Site::new(2);
-    site.limits.timeout = millis(300);
+    site.limits.timeout = millis(timeout);
     let (one, two) = (site.start(1), site.start(2));
     let listen = |channel: Channel, peer| async move {
-        let (_window, mut heard) = (channel.open_window(millis(2000)), 0);
+        let (_window, mut heard) = (open(&channel, millis(2000)), 0);
         while channel.receive::<()>(&heard.to_string(), peer).await.is_ok() {
             heard += 1;
         }
