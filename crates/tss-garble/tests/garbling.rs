@@ -99,7 +99,8 @@ fn evaluator_s_result(
 
 #[test]
 fn a_wrong_table_parity_or_label_is_caught() {
-    let cheats: [(&str, fn(&mut Bytes)); 3] = [
+    type Cheat = fn(&mut Bytes);
+    let cheats: [(&str, Cheat); 3] = [
         ("rows", |rows| rows.chunks_mut(16).for_each(|row| row[3] ^= 1)),
         ("parities", |parities| parities[0] ^= 1),
         ("labels", |labels| labels[5] ^= 1),

@@ -111,6 +111,7 @@ impl Supply for SignerKey {
         let share = self.share.additive(channel.parties());
         let key = checks.remove(0).run(engine, channel, self.package(), &share).await?;
         engine.require(key.is_some(), KeyCheck::<Interactive>::FAILURE)?;
-        Ok(vec![Arc::new(key.expect("it was required")); attempts])
+        let key = Arc::new(key.expect("it was required"));
+        Ok(vec![key; attempts])
     }
 }

@@ -60,7 +60,7 @@ pub(crate) fn pack(numbers: &[u32]) -> Bytes {
 
 /// The numbers, if there are `len` and all are below q.
 pub(crate) fn unpack(bytes: &[u8], len: usize) -> Option<Vec<u32>> {
-    let triples = (bytes.len() == 3 * len).then(|| bytes.as_chunks().0)?;
+    let triples = (bytes.len() == 3 * len).then_some(bytes.as_chunks().0)?;
     let numbers = Vec::from_iter(triples.iter().map(|&[a, b, c]| u32::from_le_bytes([a, b, c, 0])));
     (numbers.iter().fold(0, |largest, &number| number.max(largest)) < MODULUS).then_some(numbers)
 }

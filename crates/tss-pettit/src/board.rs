@@ -5,72 +5,19 @@
 //! encrypted, so all agree on who was silent, and nobody has to answer a complaint of silence.
 //!
 //! Each statement carries the hash of all before it, and a round ends only if a quorum has the same. So
-//! safety never rests on timing. Liveness does: see [`DEFAULT_STEP`].
+//! safety never rests on timing. Liveness does: see [`DEFAULT_STEP`](crate::DEFAULT_STEP).
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tss_core::{
-    ByParty, Bytes, Channel, Committee, Digest, Error, Identity, Parties, PartyId, Result, Roster,
-    Seat, Transcript,
+    ByParty, Bytes, Channel, Digest, Error, Parties, PartyId, Result, Transcript,
     codec::{self, List},
 };
 use tss_curve::{Element, Secret};
 use tss_ecdsa::EcdsaCurve;
 
-use crate::relay::Relay;
-
-/// The most holders of a key. A robust round costs each of them N² signatures' worth of bytes.
-pub const MAX_HOLDERS: usize = 64;
-
-/// What an honest holder is assumed to need at most, to compute a round and deliver it. All must start
-/// within three of these. A silent party costs one wait, of one more step for each round so far.
-pub const DEFAULT_STEP: Duration = Duration::from_secs(10);
-
-/// One machine, with the identities by which all sign when something goes wrong.
-#[derive(Clone, Debug)]
-pub struct Member {
-    pub(crate) id: PartyId,
-    pub(crate) identity: Identity,
-    pub(crate) roster: Arc<Roster>,
-    pub(crate) step: Duration,
-}
-
-impl Member {
-    /// That of `seat`.
-    pub fn new(seat: &Seat) -> Self {
-        Self {
-            id: seat.id,
-            identity: seat.identity.clone(),
-            roster: seat.roster.clone(),
-            step: DEFAULT_STEP,
-        }
-    }
-
-    /// With another step than [`DEFAULT_STEP`]. All must choose alike.
-    pub fn step(self, step: Duration) -> Self {
-        Self { step, ..self }
-    }
-
-    /// Refuses `parties` who are too few or too many for `committee`, or not in the roster.
-    pub(crate) fn check(&self, committee: &Committee, parties: &Parties) -> Result<()> {
-        check_size(committee.threshold(), parties.len())?;
-        committee.check_quorum(parties)?;
-        parties.iter().try_for_each(|id| self.roster.identity(id).map(drop))
-    }
-}
-
-pub(crate) fn check_size(threshold: usize, count: usize) -> Result<()> {
-    match 2 * threshold - 1 {
-        _ if count > MAX_HOLDERS => {
-            Err(Error::misuse(format!("Pettit's scheme allows {MAX_HOLDERS} parties, not {count}")))
-        }
-        needed if count < needed => Err(Error::misuse(format!(
-            "Pettit's scheme multiplies shares, so a threshold of {threshold} takes {needed} parties, not {count}"
-        ))),
-        _ => Ok(()),
-    }
-}
+use crate::{MAX_HOLDERS, Member, member::quorum, relay::Relay};
 
 /// Whom a run did without. All honest holders who finish have the same.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -196,7 +143,6 @@ impl<C: EcdsaCurve> Board<C> {
         self.keys.is_some()
     }
 
-    /// Enough to multiply, and so many that any two such sets share an honest holder.
     pub(crate) fn quorum(&self) -> usize {
         quorum(self.threshold, self.channel().parties().len())
     }
@@ -422,15 +368,6 @@ impl<C: EcdsaCurve> Board<C> {
         self.keys.as_mut().expect("they were just set").public = public;
         Ok(())
     }
-}
-
-pub(crate) fn quorum(threshold: usize, parties: usize) -> usize {
-    (2 * threshold - 1).max(majority(threshold, parties))
-}
-
-/// More than (N + t)/2.
-pub(crate) fn majority(threshold: usize, parties: usize) -> usize {
-    (parties + threshold - 1) / 2 + 1
 }
 
 /// Encrypts or decrypts. The dealer's signature on the broadcast keeps it whole.

@@ -9,7 +9,7 @@ use tss_curve::{Element, Package, Proof, PublicScalar, Secret, Share, lagrange};
 use tss_ecdsa::{Child, Durable, EcdsaCurve, Hashed, Nonce, Signed, Ticket};
 
 use crate::{
-    board::majority,
+    member::majority,
     presign::{Commitments, Kind},
 };
 

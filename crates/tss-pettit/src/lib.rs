@@ -34,6 +34,7 @@
 mod board;
 mod claim;
 mod keygen;
+mod member;
 mod presign;
 mod products;
 mod relay;
@@ -42,9 +43,10 @@ mod sign;
 mod signer;
 mod vrss;
 
-pub use board::{DEFAULT_STEP, MAX_HOLDERS, Member, Report};
+pub use board::Report;
 pub use claim::{Claim, Claimed, Offer, Presignature, Rule, SignatureShare};
 pub use keygen::keygen;
+pub use member::{DEFAULT_STEP, MAX_HOLDERS, Member};
 #[doc(hidden)]
 pub use relay::Chain;
 pub use scheme::Pettit;

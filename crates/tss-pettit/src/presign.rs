@@ -151,11 +151,9 @@ impl<C: EcdsaCurve> Task<C> for Presign<C> {
             commitments,
         });
 
-        let each = secrets.iter().zip(nonces).zip(products).zip(Ticket::issue(id));
-        let presignature = |((([_, alpha, beta, ..], nonce), [mu, lambda]), ticket): (
-            ((&[Secret<C>; 5], _), [C::Scalar; 2]),
-            Ticket,
-        )| {
+        let presignature = |(index, ticket): (usize, Ticket)| {
+            let ([_, alpha, beta, ..], nonce, [mu, lambda]) =
+                (&secrets[index], nonces[index], products[index]);
             let (nonce, mu_inverse) = (
                 Nonce::new(nonce)?,
                 C::vartime_invert(&mu).ok_or(Error::Unattributed("μ is zero"))?,
@@ -168,6 +166,6 @@ impl<C: EcdsaCurve> Task<C> for Presign<C> {
                 Offer { batch: batch.clone(), index: ticket.id().1, nonce, mu_inverse, lambda };
             Ok(Presignature { offer, ticket, signer: self.signer.shared(), k_inverse, sigma })
         };
-        each.map(presignature).collect()
+        Ticket::issue(id).enumerate().take(self.count).map(presignature).collect()
     }
 }

@@ -8,7 +8,7 @@ use tss_curve::{Package, Share};
 use tss_ecdsa::{EcdsaCurve, Hashed, VerifyingKey, check_context, scheme_name};
 use tss_mldsa::threshold::identity;
 
-use crate::{Member, Rule, Signer, board::check_size, keygen};
+use crate::{Member, Rule, Signer, keygen, member::check_size};
 
 /// Pettit's scheme on the curve `C`. These traits do not say whom a run did without: [`Signer`] does.
 #[derive(Clone, Copy, Debug)]

@@ -8,7 +8,7 @@ use tss_curve::{PublicScalar, reduce_big_endian};
 use tss_ecdsa::{EcdsaCurve, Hashed, Signed};
 
 use crate::{
-    Claim, MAX_HOLDERS, Offer, Presignature, Rule, SignatureShare, Signer, board::check_size,
+    Claim, MAX_HOLDERS, Offer, Presignature, Rule, SignatureShare, Signer, member::check_size,
 };
 
 /// A restart can lose many batches, and each costs a turn.

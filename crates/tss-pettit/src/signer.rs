@@ -11,8 +11,8 @@ use tss_curve::{Secp256k1, Share, bip32::Path, pedersen::Pedersen};
 use tss_ecdsa::{Child, EcdsaCurve, MAX_PRESIGNATURES, VerifyingKey, bind_count};
 
 use crate::{
-    Member, Presignature, Report, Rule,
-    board::{self, check_size, quorum},
+    Member, Presignature, Report, Rule, board,
+    member::{check_size, quorum},
     presign::{Layout, Presign},
     relay::max_statement,
 };

@@ -90,7 +90,7 @@ pub(crate) async fn share<C: EcdsaCurve>(
 ) -> Result<ByParty<Dealt<C>>, Stop> {
     let (sharing, threshold, channel) =
         (Sharing { shape, pedersen }, board.threshold, board.channel().clone());
-    let (hidden, mut shown, mut parcels) = sharing.deal(board);
+    let ([hidden, mut shown], mut parcels) = sharing.deal(board);
     channel.fault_point("parcels", &mut parcels);
 
     // Steps 1 to 4.
@@ -133,7 +133,7 @@ pub(crate) async fn share<C: EcdsaCurve>(
 
 impl<C: EcdsaCurve> Sharing<'_, C> {
     /// The points of each phase, and the parcels.
-    fn deal(&self, board: &Board<C>) -> (Vec<C::Point>, Vec<C::Point>, ByParty<Shares<C>>) {
+    fn deal(&self, board: &Board<C>) -> ([Vec<C::Point>; 2], ByParty<Shares<C>>) {
         let (Shape { randoms, zeros }, threshold, rng) =
             (self.shape, board.threshold, &mut board.channel().rng());
         let polynomials = Vec::from_iter((0..2 * randoms + zeros).map(|index| {
@@ -167,7 +167,7 @@ impl<C: EcdsaCurve> Sharing<'_, C> {
         );
         let parcel =
             |id| (id, polynomials.iter().map(|polynomial| polynomial.evaluate(id)).collect());
-        (hidden, shown, board.active.iter().map(parcel).collect())
+        ([hidden, shown], board.active.iter().map(parcel).collect())
     }
 
     fn read_hidden(&self, points: &Points, threshold: usize) -> Option<Claims<C>> {

@@ -52,7 +52,9 @@ fn with_one_cheater(cheat: impl FnOnce(&mut Party<Presigned>)) -> Report {
 fn force_robust(party: &mut Party<Presigned>) {
     let (mut is_first, mut spoil) = (true, spoil_parcel(1, Scalar::ONE));
     party.cheat("parcels", move |parcels: &mut Parcels| {
-        std::mem::take(&mut is_first).then(|| spoil(parcels)).unwrap_or(())
+        if std::mem::take(&mut is_first) {
+            spoil(parcels)
+        }
     });
 }
 
@@ -67,7 +69,8 @@ fn with_no_fault_it_takes_six_rounds_and_a_word_of_farewell() {
 #[test]
 fn a_lie_at_each_step_is_survived_and_named() {
     type Products = Vec<(Point, Scalar)>;
-    let cheats: [&dyn Fn(&mut Party<Presigned>); 10] = [
+    type Cheat = dyn Fn(&mut Party<Presigned>);
+    let cheats: [&Cheat; 10] = [
         &|party| party.cheat("parcels", spoil_parcel(2, Scalar::ONE)),
         &|party| party.cheat("parcels", |parcels: &mut Parcels| drop(parcels.remove(&id(1)))),
         // A sharing of zero, and a blinding.
