@@ -13,7 +13,7 @@ test: setup
 vectors: setup
 	cargo test --locked --workspace --tests -- --ignored
 
-# Eleven processes, of which seven sign by MPC. It takes minutes, and 12 GB of memory.
+# Eleven processes, of which seven sign by MPC. It takes minutes, and 10 GB of memory.
 slow: setup
 	cargo run --locked --release -p tss-cli -- demo README.md --scheme ml-dsa-44-mpc --threshold 7 --parties 11
 

@@ -4,8 +4,8 @@
 //! takes part, in key generation either. A cheater can stop a run; among more than two it is seldom
 //! named. The result is an ordinary FIPS 204 signature, and the shares are those of every profile.
 //!
-//! **It is costly.** For each signature, two signers compute for a second and each send about 165 MB;
-//! three take four times that. [`SignerKey::prepare`] does nearly all of it ahead of time.
+//! **It is costly.** For each signature, two signers each compute for two seconds and send 166 MB;
+//! each of three does three times that. [`SignerKey::prepare`] does nearly all of it ahead of time.
 //!
 //! ```
 //! use tss_core::{Committee, Parties};

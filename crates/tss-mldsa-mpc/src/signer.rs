@@ -10,7 +10,7 @@ use tss_mldsa::{
 
 use crate::computation::Stock;
 
-/// The most parties in one computation, and so the highest threshold. Each of 16 needs about 5 GB.
+/// The most parties in one computation, and so the highest threshold. Each of seven needs 1.4 GB.
 pub const MAX_SIGNERS: usize = 16;
 
 /// A machine that holds shares. Clones are cheap.

@@ -1,4 +1,4 @@
-//! AES-128 on many blocks. With VAES it has kernels of its own, which are three times as fast as going
+//! AES-128 on many blocks. With VAES it has kernels of its own, which are twice as fast as going
 //! through the `aes` crate, and elsewhere it does that.
 
 use std::fmt;
