@@ -17,6 +17,8 @@ const OVERHEAD: usize = 1024;
 pub(crate) struct Mailbox {
     unread: BTreeMap<String, ByParty<Bytes>>,
     buffered: ByParty<usize>,
+    /// The routes that have been read, so that a late copy does not count against its sender.
+    read: ByParty<BTreeSet<String>>,
     /// Peers who sent something that no protocol can read, or said that they left.
     broken: ByParty<Error>,
     late: BTreeSet<PartyId>,
@@ -36,7 +38,8 @@ impl Mailbox {
             let claim: Claim = codec::decode(payload).map_err(|_| Error::malformed(from))?;
             return Err(Error::Aborted { peer: from, claim });
         }
-        if self.unread.get(route).is_some_and(|senders| senders.contains_key(&from)) {
+        let was_read = self.read.get(&from).is_some_and(|routes| routes.contains(route));
+        if was_read || self.unread.get(route).is_some_and(|senders| senders.contains_key(&from)) {
             return Ok(());
         }
         let buffered = self.buffered.entry(from).or_default();
@@ -60,6 +63,7 @@ impl Mailbox {
         if senders.is_empty() {
             self.unread.remove(route);
         }
+        self.read.entry(from).or_default().insert(route.into());
         *self.buffered.get_mut(&from)? -= cost(route, &payload);
         Some((from, payload))
     }

@@ -209,3 +209,18 @@ fn too_few_holders_are_refused_with_the_reason() {
         reason
     );
 }
+
+#[test]
+fn libsecp256k1_accepts_the_signature_of_every_subset() {
+    let (signers, everyone) = (signers(3, 5), Parties::first(5).unwrap());
+    let key = secp256k1::PublicKey::from_slice(signers[&id(1)].key().0.as_bytes()).unwrap();
+    let digest = secp256k1::Message::from_digest(message("pay").as_ref().try_into().unwrap());
+    for subset in (0..32u32).filter(|subset| subset.count_ones() >= 3) {
+        let subset = everyone.filter(|id| subset >> (id.get() - 1) & 1 == 1);
+        let mut presignatures = presign(&signers, Rule::Reserved(subset.clone()), 1);
+        presignatures.retain(|&id, _| subset.contains(id));
+        let der = sign(presignatures, subset.len()).unwrap().to_der();
+        let signature = secp256k1::ecdsa::Signature::from_der(&der).unwrap();
+        secp256k1::Secp256k1::new().verify_ecdsa(digest, &signature, &key).unwrap();
+    }
+}
