@@ -20,7 +20,7 @@ use tss::{
         signature::Verifier,
         threshold::{Holders, identity, split},
     },
-    mldsa_tee::{Enclave, PinnedKey, Signer},
+    mldsa_tee::{Enclave, OwnKey, PinnedKey, Signer},
     system_rng,
 };
 
@@ -74,7 +74,7 @@ fn main() -> Result<()> {
 
     let (signers, session) = (Parties::numbered([2, 3])?, SessionId::random(rng));
     let mu = package.verifying_key().mu(b"", b"pay 5 coins")?;
-    let enclave = Enclave::new(coordinator, Arc::new(secrets[&coordinator].clone()));
+    let enclave = Enclave::new(coordinator, Arc::new(OwnKey(secrets[&coordinator].clone())));
     let mut parties =
         vec![enclave.load(package.clone()).sign(Session::new(session, rng), &signers, &mu)?];
     for (id, share) in shares.into_iter().filter(|(id, _)| signers.contains(*id)) {

@@ -33,6 +33,7 @@
 //! # Ok::<(), tss_core::Error>(())
 //! ```
 
+pub mod attestation;
 mod broadcast;
 mod channel;
 pub mod codec;

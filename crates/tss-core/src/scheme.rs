@@ -6,8 +6,8 @@
 use std::{any::Any, fmt, sync::Arc};
 
 use crate::{
-    Committee, Error, Identity, Parties, Party, PartyId, PublicIdentity, Result, Roster, Seat,
-    Session,
+    ByParty, Bytes, Committee, Error, Identity, Parties, Party, PartyId, PublicIdentity, Result,
+    Rng, Roster, Seat, Session, attestation::Attestation,
 };
 
 /// A threshold signature scheme with all its parameters fixed.
@@ -27,6 +27,16 @@ pub trait Scheme: Send + Sync {
 
     /// What someone who runs every party as a plain process must be told, in a line or two.
     fn caveat(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether a helper could compute the key, and so must prove what it is.
+    fn trusts_helper(&self) -> bool {
+        false
+    }
+
+    /// This scheme with `attestation` in place of a pinned identity, if it trusts a helper.
+    fn attested(&self, _attestation: Attestation) -> Option<Box<dyn Scheme>> {
         None
     }
 
@@ -54,6 +64,11 @@ pub trait Scheme: Send + Sync {
         18
     }
 
+    /// About how many bytes of memory a key in use takes, with one batch presigned.
+    fn footprint(&self) -> usize {
+        1 << 18
+    }
+
     /// The threshold and the number of holders, for a user who names neither.
     fn default_shape(&self) -> (usize, usize) {
         (3, 5)
@@ -77,6 +92,18 @@ pub trait Scheme: Send + Sync {
 
     /// Makes a key. All holders and helpers take part.
     fn keygen(&self, session: Session, seat: &Seat, committee: &Committee) -> Result<KeyParty>;
+
+    /// Splits the key in a private key file into shares that [`Scheme::load`] opens. Whoever calls
+    /// this has seen the key, and must erase it.
+    fn split(
+        &self,
+        _file: &[u8],
+        _roster: &Roster,
+        _committee: &Committee,
+        _rng: &mut Rng,
+    ) -> Result<Split> {
+        Err(Error::misuse(format!("{} cannot split a key that exists already", self.name())))
+    }
 
     /// Opens a holder's [`StoredShare`](crate::StoredShare), or for a helper a [`Key::package`].
     fn load(&self, seat: &Seat, stored: &[u8]) -> Result<Box<dyn Key>>;
@@ -105,6 +132,15 @@ pub trait Scheme: Send + Sync {
 
     /// Parses a public key file: raw, or where the scheme has one, SPKI as DER or PEM.
     fn public_key(&self, file: &[u8]) -> Result<Box<dyn PublicKey>>;
+}
+
+/// What [`Scheme::split`] makes.
+#[derive(Debug)]
+pub struct Split {
+    /// As [`PublicKey::to_bytes`] gives it.
+    pub public_key: Vec<u8>,
+    /// Each holder's share, in its stored form.
+    pub shares: ByParty<Bytes>,
 }
 
 /// A party whose output is its part of a key.
@@ -182,6 +218,11 @@ pub trait PublicKey: Send + Sync {
 
     /// The key as SPKI in PEM, where a standard defines that.
     fn to_pem(&self) -> Option<String>;
+
+    /// The dotted OID under which X.509 knows its signatures, if it does.
+    fn signature_oid(&self) -> Option<&'static str> {
+        None
+    }
 
     /// Starts to read a message that is to be signed or verified under this key and `context`.
     fn hasher(&self, context: &[u8]) -> Result<Box<dyn MessageHasher>>;

@@ -1,21 +1,10 @@
-//! How a coordinator proves what it is, and how a signer judges the proof.
+//! Evidence that is only a signature by the coordinator's identity.
 
-use tss_core::{Bytes, Digest, Identity, PublicIdentity, Result, Rng, Transcript};
+use tss_core::{
+    Bytes, Digest, Identity, PublicIdentity, Result, Rng, Transcript,
+    attestation::{Attester, Policy},
+};
 use tss_mldsa::threshold::identity;
-
-/// The coordinator's source of evidence.
-pub trait Attester: Send + Sync {
-    /// Evidence that covers `binding`: a hash of the session, the coordinator's one-time channel
-    /// key, and a fresh challenge from every signer.
-    fn attest(&self, binding: &Digest, rng: &mut Rng) -> Result<Bytes>;
-}
-
-/// A signer's rule for which coordinators to trust. Whoever passes it can compute the key.
-pub trait Policy: Send + Sync {
-    /// Accepts `evidence` that covers `binding`, or says why not. The reason is shown to users, so
-    /// it must not quote the evidence.
-    fn verify(&self, binding: &Digest, evidence: &[u8]) -> Result<(), String>;
-}
 
 /// Trusts whoever holds one identity, which attests by signing.
 ///
@@ -32,9 +21,12 @@ impl Policy for PinnedKey {
 }
 
 /// The other side of [`PinnedKey`].
-impl Attester for Identity {
+#[derive(Clone, Debug)]
+pub struct OwnKey(pub Identity);
+
+impl Attester for OwnKey {
     fn attest(&self, binding: &Digest, rng: &mut Rng) -> Result<Bytes> {
-        Ok(identity::sign(self, &statement(binding), rng))
+        Ok(identity::sign(&self.0, &statement(binding), rng))
     }
 }
 

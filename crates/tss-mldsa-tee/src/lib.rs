@@ -44,7 +44,8 @@ mod sign;
 #[cfg(test)]
 mod tests;
 
-pub use attestation::{Attester, PinnedKey, Policy};
+pub use attestation::{OwnKey, PinnedKey};
 pub use pool::MAX_PADS;
 pub use roles::{Enclave, EnclaveKey, Signer, SignerKey};
 pub use scheme::MlDsaTee;
+pub use tss_core::attestation::{Attester, Policy};

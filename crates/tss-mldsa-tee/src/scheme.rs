@@ -11,7 +11,7 @@ use tss_mldsa::{
     threshold::{Holders, Package, Share, identity},
 };
 
-use crate::{Enclave, EnclaveKey, PinnedKey, Signer, SignerKey};
+use crate::{Enclave, EnclaveKey, OwnKey, PinnedKey, Signer, SignerKey};
 
 /// Four attempts to a round trip come to 6.1, 6.9 and 5.7 pads at the three levels.
 const PADS_PER_SIGNATURE: usize = 7;
@@ -30,7 +30,7 @@ fn role(seat: &Seat) -> Result<Role<Signer, Enclave>> {
         return Err(Error::misuse("the roster must name one coordinator"));
     };
     if seat.id == coordinator {
-        return Ok(Role::Enclave(Enclave::new(seat.id, Arc::new(seat.identity.clone()))));
+        return Ok(Role::Enclave(Enclave::new(seat.id, Arc::new(OwnKey(seat.identity.clone())))));
     }
     let policy = PinnedKey(seat.roster.identity(coordinator)?.clone());
     Ok(Role::Signer(Signer::new(seat.id, seat.identity.clone(), coordinator, Arc::new(policy))))

@@ -37,6 +37,7 @@
 //! # Ok(()) }
 //! ```
 
+mod carrier;
 mod connection;
 #[doc(hidden)]
 pub mod frame;
@@ -48,6 +49,7 @@ mod router;
 mod session;
 mod tls;
 
+pub use carrier::{Addresses, Carrier, Opening, Pipe, Tcp};
 pub use limits::Limits;
-pub use mesh::{Addresses, Mesh};
+pub use mesh::Mesh;
 pub use tls::public_identity;

@@ -17,7 +17,7 @@ use tokio::{
 use tss_core::{Bytes, Parties, PartyId, SessionId};
 
 use crate::{
-    connection,
+    Carrier, connection,
     router::Router,
     tls::{self, Stream, Tls},
 };
@@ -78,7 +78,7 @@ impl Queued {
 
 /// Where a link's connections come from.
 pub(crate) enum Source {
-    Dial(Arc<Tls>, String),
+    Dial(Arc<Tls>, Arc<dyn Carrier>),
     Accept(mpsc::Receiver<Stream>),
 }
 
@@ -185,9 +185,10 @@ impl State {
 
 impl Source {
     async fn next(&mut self, link: &Link) -> io::Result<Stream> {
-        let Self::Dial(tls, address) = self else { return Ok(self.replacement().await) };
+        let Self::Dial(tls, carrier) = self else { return Ok(self.replacement().await) };
         link.wait_until(|state| state.sessions > 0 || !state.unacknowledged.is_empty()).await;
-        timeout(HANDSHAKE_TIMEOUT, tls.connect(link.peer, address)).await?
+        let dial = async { tls.connect(link.peer, carrier.connect(link.peer).await?).await };
+        timeout(HANDSHAKE_TIMEOUT, dial).await?
     }
 
     async fn replacement(&mut self) -> Stream {

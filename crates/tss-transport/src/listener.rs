@@ -3,7 +3,6 @@
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use tokio::{
-    net::TcpListener,
     sync::mpsc,
     task::{AbortHandle, JoinSet},
     time::{sleep, timeout},
@@ -11,6 +10,7 @@ use tokio::{
 use tss_core::ByParty;
 
 use crate::{
+    Carrier,
     link::HANDSHAKE_TIMEOUT,
     tls::{Stream, Tls},
 };
@@ -19,14 +19,14 @@ use crate::{
 const MAX_HANDSHAKES: usize = 512;
 
 pub(crate) async fn listen(
-    listener: TcpListener,
+    carrier: Arc<dyn Carrier>,
     tls: Arc<Tls>,
     links: ByParty<mpsc::Sender<Stream>>,
 ) {
     let (links, mut tasks) = (Arc::new(links), JoinSet::new());
     let mut handshakes = VecDeque::<AbortHandle>::new();
     loop {
-        let (tcp, address) = match listener.accept().await {
+        let pipe = match carrier.accept().await {
             Ok(accepted) => accepted,
             Err(error) => {
                 // Usually the process is out of file descriptors.
@@ -43,12 +43,12 @@ pub(crate) async fn listen(
 
         let (tls, links) = (tls.clone(), links.clone());
         handshakes.push_back(tasks.spawn(async move {
-            match timeout(HANDSHAKE_TIMEOUT, tls.accept(tcp))
+            match timeout(HANDSHAKE_TIMEOUT, tls.accept(pipe))
                 .await
                 .unwrap_or_else(|late| Err(late.into()))
             {
                 Ok((peer, stream)) => drop(links[&peer].send(stream).await),
-                Err(error) => tracing::debug!(%address, %error, "refused a connection"),
+                Err(error) => tracing::debug!(%error, "refused a connection"),
             }
         }));
     }

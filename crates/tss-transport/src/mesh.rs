@@ -11,16 +11,13 @@ use tokio::{
 use tss_core::{ByParty, Error, Parties, PartyId, Result, Seat, StateMachine, Store};
 
 use crate::{
-    Limits,
+    Addresses, Carrier, Limits, Tcp,
     link::{Link, Source},
     listener::listen,
     router::Router,
     session,
     tls::Tls,
 };
-
-/// Where each machine listens, as `host:port`.
-pub type Addresses = ByParty<String>;
 
 /// One machine's links to the others in its roster.
 ///
@@ -47,6 +44,15 @@ impl Mesh {
         addresses: &Addresses,
         limits: Limits,
     ) -> Result<Self> {
+        let tcp = Tcp { listener: Some(listener), addresses: addresses.clone() };
+        Self::over(seat, &[Arc::new(tcp)], limits)
+    }
+
+    /// Accepts links from all `carriers`, and dials each peer by the first that reaches it.
+    ///
+    /// # Panics
+    /// Outside a tokio runtime.
+    pub fn over(seat: &Seat, carriers: &[Arc<dyn Carrier>], limits: Limits) -> Result<Self> {
         limits.check()?;
         let (tls, router) = (Arc::new(Tls::new(seat)?), Arc::new(Router::default()));
         let mut life = [0; 8];
@@ -58,7 +64,8 @@ impl Mesh {
         for &peer in seat.roster.identities.keys().filter(|&&peer| peer != seat.id) {
             let source = if peer > seat.id {
                 let missing = || Error::misuse(format!("party {peer} has no address"));
-                Source::Dial(tls.clone(), addresses.get(&peer).ok_or_else(missing)?.trim().into())
+                let carrier = carriers.iter().find(|carrier| carrier.reaches(peer));
+                Source::Dial(tls.clone(), carrier.ok_or_else(missing)?.clone())
             } else {
                 let (acceptor, streams) = mpsc::channel(1);
                 acceptors.insert(peer, acceptor);
@@ -74,7 +81,9 @@ impl Mesh {
         }
 
         let mut other_tasks = JoinSet::new();
-        other_tasks.spawn(listen(listener, tls, acceptors));
+        for carrier in carriers {
+            other_tasks.spawn(listen(carrier.clone(), tls.clone(), acceptors.clone()));
+        }
         other_tasks.spawn(expire(links.clone(), router.clone(), limits));
         Ok(Self { me: seat.id, limits, links, router, link_tasks, _other_tasks: other_tasks })
     }

@@ -1,6 +1,6 @@
 //! TLS 1.3 with raw public keys (RFC 7250) that the roster pins, and X25519MLKEM768 only.
 
-use std::{collections::HashMap, io, sync::Arc};
+use std::{collections::HashMap, io, net::Ipv4Addr, sync::Arc};
 
 use aws_lc_rs::signature::{KeyPair, ML_DSA_65_SIGNING, PqdsaKeyPair};
 use rustls::{
@@ -19,14 +19,15 @@ use rustls::{
     sign::CertifiedKey,
     version::TLS13,
 };
-use tokio::net::TcpStream;
 use tokio_rustls::{TlsAcceptor, TlsConnector, TlsStream};
 use tss_core::{Error, Identity, PartyId, PublicIdentity, Result, Seat};
+
+use crate::Pipe;
 
 /// Names the version of the framing.
 const ALPN: &[u8] = b"tss/1";
 
-pub(crate) type Stream = TlsStream<TcpStream>;
+pub(crate) type Stream = TlsStream<Box<dyn Pipe>>;
 
 /// The public half of `identity`, for the roster.
 pub fn public_identity(identity: &Identity) -> PublicIdentity {
@@ -92,7 +93,7 @@ impl Tls {
         Ok(Self { provider, key, pins, dialers, acceptor: Arc::new(server).into() })
     }
 
-    pub(crate) async fn connect(&self, peer: PartyId, address: &str) -> io::Result<Stream> {
+    pub(crate) async fn connect(&self, peer: PartyId, pipe: Box<dyn Pipe>) -> io::Result<Stream> {
         let mut client = ClientConfig::builder_with_provider(self.provider.clone())
             .with_protocol_versions(&[&TLS13])
             .map_err(io::Error::other)?
@@ -107,17 +108,15 @@ impl Tls {
         client.alpn_protocols = vec![ALPN.into()];
         client.resumption = Resumption::disabled();
 
-        let tcp = TcpStream::connect(address).await?;
-        tcp.set_nodelay(true)?;
-        let name = ServerName::from(tcp.peer_addr()?.ip());
+        // The key is pinned, so the name means nothing. An address keeps it out of the handshake.
+        let name = ServerName::from(Ipv4Addr::UNSPECIFIED);
         let stream =
-            TlsConnector::from(Arc::new(client)).connect(name, tcp).await.map_err(explain)?;
+            TlsConnector::from(Arc::new(client)).connect(name, pipe).await.map_err(explain)?;
         Ok(stream.into())
     }
 
-    pub(crate) async fn accept(&self, tcp: TcpStream) -> io::Result<(PartyId, Stream)> {
-        tcp.set_nodelay(true)?;
-        let stream = self.acceptor.accept(tcp).await.map_err(explain)?;
+    pub(crate) async fn accept(&self, pipe: Box<dyn Pipe>) -> io::Result<(PartyId, Stream)> {
+        let stream = self.acceptor.accept(pipe).await.map_err(explain)?;
         let key = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
         let peer = self.dialers.find(key.ok_or(io::ErrorKind::PermissionDenied)?);
         Ok((peer.map_err(io::Error::other)?, stream.into()))

@@ -1,0 +1,1 @@
+//! X.509 certificates that a tss threshold key signs.

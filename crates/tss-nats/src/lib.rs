@@ -1,0 +1,1 @@
+//! Links and sealed letters through an untrusted NATS broker, for tss.

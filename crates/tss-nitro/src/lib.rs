@@ -1,0 +1,1 @@
+//! AWS Nitro Enclaves attestation for the coordinator of tss threshold ML-DSA.

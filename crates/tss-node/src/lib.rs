@@ -1,0 +1,1 @@
+//! A signing service for tss keys, with approvals and an audit record.

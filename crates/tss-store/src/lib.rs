@@ -1,0 +1,1 @@
+//! Encrypted, durable storage for tss shares.
