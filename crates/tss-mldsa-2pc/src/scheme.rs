@@ -1,8 +1,8 @@
 //! This profile behind the traits of [`tss_core::scheme`].
 
 use tss_core::{
-    Committee, Error, Identity, Parties, Party, PublicIdentity, Result, Roster, Seat, Session,
-    scheme::{Handover, Key, KeyParty, Message, Operation, PublicKey, Scheme},
+    Committee, Error, Identity, Parties, Party, PublicIdentity, Result, Rng, Roster, Seat, Session,
+    scheme::{Handover, Key, KeyParty, Message, Operation, PublicKey, Scheme, Split},
 };
 use tss_mldsa::{
     Level, Mu, VerifyingKey,
@@ -82,6 +82,10 @@ impl Scheme for MlDsa2pc {
         1
     }
 
+    fn footprint(&self) -> usize {
+        150 << 20
+    }
+
     fn check_committee(&self, committee: &Committee) -> Result<()> {
         Holders::check_size(committee)
     }
@@ -97,6 +101,16 @@ impl Scheme for MlDsa2pc {
     fn keygen(&self, session: Session, seat: &Seat, committee: &Committee) -> Result<KeyParty> {
         let holders = Holders::new(committee, &seat.roster)?;
         Ok(either!(role(seat)?, party => party.keygen(session, self.0, &holders)?.map(Into::into)))
+    }
+
+    fn split(
+        &self,
+        file: &[u8],
+        roster: &Roster,
+        committee: &Committee,
+        rng: &mut Rng,
+    ) -> Result<Split> {
+        Share::split_file(self.0, file, &Holders::new(committee, roster)?, rng)
     }
 
     fn load(&self, seat: &Seat, stored: &[u8]) -> Result<Box<dyn Key>> {

@@ -1,8 +1,8 @@
 //! This profile behind the traits of [`tss_core::scheme`].
 
 use tss_core::{
-    Committee, Identity, Parties, Party, PublicIdentity, Result, Roster, Seat, Session,
-    scheme::{Handover, Key, KeyParty, Message, Operation, PublicKey, Scheme},
+    Committee, Identity, Parties, Party, PublicIdentity, Result, Rng, Roster, Seat, Session,
+    scheme::{Handover, Key, KeyParty, Message, Operation, PublicKey, Scheme, Split},
 };
 use tss_mldsa::{
     Level, Mu, VerifyingKey,
@@ -44,6 +44,10 @@ impl Scheme for MlDsaMpc {
         1
     }
 
+    fn footprint(&self) -> usize {
+        100 << 20
+    }
+
     fn check_committee(&self, committee: &Committee) -> Result<()> {
         Holders::check_size(committee).and(check_size(committee.threshold()))
     }
@@ -60,6 +64,17 @@ impl Scheme for MlDsaMpc {
         Ok(signer(seat)
             .keygen(session, self.0, &Holders::new(committee, &seat.roster)?)?
             .map(boxed))
+    }
+
+    fn split(
+        &self,
+        file: &[u8],
+        roster: &Roster,
+        committee: &Committee,
+        rng: &mut Rng,
+    ) -> Result<Split> {
+        self.check_committee(committee)?;
+        Share::split_file(self.0, file, &Holders::new(committee, roster)?, rng)
     }
 
     fn load(&self, seat: &Seat, stored: &[u8]) -> Result<Box<dyn Key>> {

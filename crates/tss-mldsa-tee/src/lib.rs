@@ -29,6 +29,7 @@
 mod attestation;
 mod blame;
 mod handshake;
+mod key;
 mod keygen;
 mod link;
 #[doc(hidden)]

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use tss_core::{
     ByParty, Bytes, Digest, Error, Parties, PartyId, PublicIdentity, Result, Seed, StoredShare,
-    Transcript, codec::Format, rand_core::CryptoRng,
+    Transcript, codec::Format, rand_core::CryptoRng, scheme::Split,
 };
 
 use super::{Holders, Package, Sharing, shamir};
 use crate::{
-    SigningKey,
+    Level, SigningKey,
     ring::{Packed, Poly, Vector},
 };
 
@@ -61,6 +61,22 @@ impl Share {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (package, id, secret) = FORMAT.decode(bytes)?;
         Self::new(package, id, &secret)
+    }
+
+    /// [`split`]s the key in a private key file into stored shares. Refuses a key of another `level`.
+    pub fn split_file(
+        level: Level,
+        file: &[u8],
+        holders: &Holders,
+        rng: &mut (impl CryptoRng + ?Sized),
+    ) -> Result<Split> {
+        let key = SigningKey::from_file_contents(file)?;
+        level.require(key.level())?;
+        let shares = split(&key, holders, rng)?;
+        Ok(Split {
+            public_key: key.verifying_key().as_bytes().to_vec(),
+            shares: shares.iter().map(|(&id, share)| (id, share.to_bytes())).collect(),
+        })
     }
 
     /// The stored form, with the package. **It is not encrypted.**
