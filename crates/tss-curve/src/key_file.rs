@@ -35,7 +35,7 @@ impl<C: Curve> Element<C> {
         Self::from_raw_key(raw).map_err(|error| refuse(&error))
     }
 
-    fn from_raw_key(raw: &[u8]) -> Result<Self, DecodeError> {
+    pub(crate) fn from_raw_key(raw: &[u8]) -> Result<Self, DecodeError> {
         C::from_uncompressed(raw).and_then(Self::new).map_or_else(|| Self::from_bytes(raw), Ok)
     }
 }

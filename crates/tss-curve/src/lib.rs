@@ -2,8 +2,8 @@
 //! ECDSA schemes have in common.
 //!
 //! A key is a [`Share`] for each holder and one public [`Package`]. It comes from [`keygen`], or
-//! from [`split`] if it exists already. [`Share::refresh`], [`Share::reshare`] and
-//! [`Share::repair`] keep it alive, and [`bip32`] derives children from it.
+//! from [`split`] or [`split_file`] if it exists already. [`Share::refresh`], [`Share::reshare`]
+//! and [`Share::repair`] keep it alive, and [`bip32`] derives children from it.
 //!
 //! ```
 //! use tss_core::{Committee, Parties, Session, SessionId, rand_core::UnwrapErr};
@@ -24,6 +24,7 @@
 pub mod bip32;
 mod element;
 mod groups;
+mod import;
 mod key_file;
 mod package;
 pub mod pedersen;
@@ -42,6 +43,7 @@ pub use groups::{
     Curve, Ed448, Ed25519, Encoding, Multiplier, NistP224, NistP256, NistP384, NistP521,
     Ristretto255, Secp256k1,
 };
+pub use import::split_file;
 pub use package::Package;
 pub use proof::Proof;
 pub use protocols::keygen;

@@ -14,6 +14,9 @@ pub trait EcdsaCurve: Curve + ecdsa::EcdsaCurve {
     /// Its usual hash.
     type Hash: Digest + Send + 'static;
 
+    /// The dotted OID of ECDSA with that hash (RFC 5758).
+    const SIGNATURE_OID: &'static str;
+
     /// Its place among the five, for [`scheme_name!`](crate::scheme_name).
     const INDEX: usize;
 
@@ -33,10 +36,11 @@ pub trait EcdsaCurve: Curve + ecdsa::EcdsaCurve {
 }
 
 macro_rules! curves {
-    ($($index:literal, $curve:ty, $hash:ty $(, uniform from $bytes:literal)?;)*) => {$(
+    ($($index:literal, $curve:ty, $hash:ty, $oid:literal $(, uniform from $bytes:literal)?;)*) => {$(
         impl EcdsaCurve for $curve {
             type Hash = $hash;
 
+            const SIGNATURE_OID: &'static str = $oid;
             const INDEX: usize = $index;
 
             $(
@@ -61,11 +65,11 @@ macro_rules! curves {
 
 // Two orders are so near a power of two that they need no spare bytes.
 curves! {
-    0, Secp256k1, Sha256, uniform from 32;
-    1, NistP224, Sha224;
-    2, NistP256, Sha256;
-    3, NistP384, Sha384, uniform from 48;
-    4, NistP521, Sha512;
+    0, Secp256k1, Sha256, "1.2.840.10045.4.3.2", uniform from 32;
+    1, NistP224, Sha224, "1.2.840.10045.4.3.1";
+    2, NistP256, Sha256, "1.2.840.10045.4.3.2";
+    3, NistP384, Sha384, "1.2.840.10045.4.3.3", uniform from 48;
+    4, NistP521, Sha512, "1.2.840.10045.4.3.4";
 }
 
 /// The name of a scheme on a curve, such as `dkls23-p256`.

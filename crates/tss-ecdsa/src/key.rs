@@ -133,6 +133,10 @@ impl<C: EcdsaCurve> PublicKey for VerifyingKey<C> {
         self.0.to_pem()
     }
 
+    fn signature_oid(&self) -> Option<&'static str> {
+        Some(C::SIGNATURE_OID)
+    }
+
     fn hasher(&self, context: &[u8]) -> Result<Box<dyn MessageHasher>> {
         check_context(context)?;
         Ok(Box::new(Hasher::<C>(C::Hash::new())))

@@ -1,10 +1,12 @@
 //! FROST behind the traits of [`tss_core::scheme`].
 
 use tss_core::{
-    Committee, Error, Parties, Party, PartyId, Result, Roster, Seat, Session,
-    scheme::{Handover, Key, KeyParty, Message, MessageHasher, Operation, PublicKey, Scheme},
+    Committee, Error, Parties, Party, PartyId, Result, Rng, Roster, Seat, Session,
+    scheme::{
+        Handover, Key, KeyParty, Message, MessageHasher, Operation, PublicKey, Scheme, Split,
+    },
 };
-use tss_curve::{Package, Share, keygen};
+use tss_curve::{Package, Share, keygen, split_file};
 
 use crate::{Signature, Signer, Suite, VerifyingKey};
 
@@ -38,6 +40,17 @@ impl<S: Suite> Scheme for Frost<S> {
 
     fn keygen(&self, session: Session, seat: &Seat, committee: &Committee) -> Result<KeyParty> {
         Ok(keygen(session.bind("scheme", S::NAME), seat.id, committee)?.map(Holder::<S>::boxed))
+    }
+
+    fn split(
+        &self,
+        file: &[u8],
+        _: &Roster,
+        committee: &Committee,
+        rng: &mut Rng,
+    ) -> Result<Split> {
+        self.check_committee(committee)?;
+        split_file(file, committee, rng, |key| VerifyingKey::<S>(key).to_bytes())
     }
 
     fn load(&self, seat: &Seat, stored: &[u8]) -> Result<Box<dyn Key>> {
@@ -134,6 +147,10 @@ impl<S: Suite> PublicKey for VerifyingKey<S> {
 
     fn to_pem(&self) -> Option<String> {
         self.to_pem()
+    }
+
+    fn signature_oid(&self) -> Option<&'static str> {
+        S::SIGNATURE_OID
     }
 
     fn hasher(&self, context: &[u8]) -> Result<Box<dyn MessageHasher>> {

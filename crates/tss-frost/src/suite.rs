@@ -27,6 +27,9 @@ pub trait Suite: Copy + Debug + Eq + Send + Sync + 'static {
     /// Whether keys and signatures drop the sign of y, as in BIP-340.
     const IS_X_ONLY: bool = false;
 
+    /// The dotted OID under which X.509 knows its signatures. Only RFC 8032's have one.
+    const SIGNATURE_OID: Option<&'static str> = None;
+
     /// The hash of all `parts`, one after another.
     fn hash(parts: &[&[u8]]) -> Bytes;
 
@@ -51,6 +54,7 @@ impl Suite for Ed25519 {
 
     const NAME: &'static str = "frost-ed25519";
     const CONTEXT: &'static str = "FROST-ED25519-SHA512-v1";
+    const SIGNATURE_OID: Option<&'static str> = Some("1.3.101.112");
 
     fn hash(parts: &[&[u8]]) -> Bytes {
         digest::<Sha512>(parts)
@@ -85,6 +89,7 @@ impl Suite for Ed448 {
 
     const NAME: &'static str = "frost-ed448";
     const CONTEXT: &'static str = "FROST-ED448-SHAKE256-v1";
+    const SIGNATURE_OID: Option<&'static str> = Some("1.3.101.113");
 
     fn hash(parts: &[&[u8]]) -> Bytes {
         let mut hash = Bytes::zeroed(114);

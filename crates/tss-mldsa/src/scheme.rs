@@ -17,6 +17,10 @@ impl PublicKey for VerifyingKey {
         self.to_public_key_pem(LineEnding::LF).ok()
     }
 
+    fn signature_oid(&self) -> Option<&'static str> {
+        Some(self.level().oid())
+    }
+
     fn hasher(&self, context: &[u8]) -> Result<Box<dyn MessageHasher>> {
         Ok(Box::new(self.mu_hasher(context)?))
     }

@@ -1,10 +1,11 @@
 //! Pettit's scheme behind the traits of [`tss_core::scheme`].
 
 use tss_core::{
-    Committee, Identity, Parties, Party, PartyId, PublicIdentity, Result, Roster, Seat, Session,
-    scheme::{Handover, Key, KeyParty, Message, Operation, PublicKey, Scheme},
+    Committee, Identity, Parties, Party, PartyId, PublicIdentity, Result, Rng, Roster, Seat,
+    Session,
+    scheme::{Handover, Key, KeyParty, Message, Operation, PublicKey, Scheme, Split},
 };
-use tss_curve::{Package, Share};
+use tss_curve::{Package, Share, split_file};
 use tss_ecdsa::{EcdsaCurve, Hashed, VerifyingKey, check_context, scheme_name};
 use tss_mldsa::threshold::identity;
 
@@ -59,6 +60,17 @@ impl<C: EcdsaCurve> Scheme for Pettit<C> {
         Ok(keygen(session, &Member::new(seat), committee)?
             .map(|(share, _)| share)
             .map(Self::holder(seat)))
+    }
+
+    fn split(
+        &self,
+        file: &[u8],
+        _: &Roster,
+        committee: &Committee,
+        rng: &mut Rng,
+    ) -> Result<Split> {
+        self.check_committee(committee)?;
+        split_file(file, committee, rng, |key| VerifyingKey::<C>(key).to_bytes())
     }
 
     fn load(&self, seat: &Seat, stored: &[u8]) -> Result<Box<dyn Key>> {

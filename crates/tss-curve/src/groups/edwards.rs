@@ -81,6 +81,10 @@ impl Curve for Ed25519 {
         Some(AlgorithmIdentifierRef { oid, parameters: None })
     }
 
+    fn expand_seed(seed: &[u8]) -> Option<Secret<Self>> {
+        seed.try_into().ok().map(Self::secret)
+    }
+
     fn encode(points: &[EdwardsPoint]) -> Vec<[u8; 32]> {
         EdwardsPoint::compress_batch_alloc(points).iter().map(|point| point.0).collect()
     }
@@ -119,6 +123,10 @@ impl Curve for Ed448 {
     fn algorithm() -> Option<AlgorithmIdentifierRef<'static>> {
         let oid = const { ObjectIdentifier::new_unwrap("1.3.101.113") };
         Some(AlgorithmIdentifierRef { oid, parameters: None })
+    }
+
+    fn expand_seed(seed: &[u8]) -> Option<Secret<Self>> {
+        seed.try_into().ok().map(Self::secret)
     }
 
     fn mul_base(scalar: &Self::Scalar) -> Self::Point {

@@ -17,9 +17,10 @@ pub use p384::NistP384;
 pub use p521::NistP521;
 use pkcs8::AlgorithmIdentifierRef;
 use rayon::prelude::*;
+pub(crate) use weierstrass::EC_PUBLIC_KEY;
 use zeroize::Zeroize;
 
-use crate::DecodeError;
+use crate::{DecodeError, Secret};
 
 /// A point's standard encoding: compressed SEC1, or that of RFC 8032 or RFC 9496.
 pub type Encoding<C> = <<C as Curve>::Point as GroupEncoding>::Repr;
@@ -44,6 +45,11 @@ pub trait Curve: Copy + Debug + Eq + Send + Sync + 'static {
 
     /// How SPKI names its public keys, if it does.
     fn algorithm() -> Option<AlgorithmIdentifierRef<'static>>;
+
+    /// The scalar of an RFC 8032 private key, on a curve whose keys are seeds of this length.
+    fn expand_seed(_seed: &[u8]) -> Option<Secret<Self>> {
+        None
+    }
 
     /// `scalar`·G, from a table.
     fn mul_base(scalar: &Self::Scalar) -> Self::Point;

@@ -50,7 +50,8 @@ weierstrass! {
     p521::NistP521, "P-521", "1.3.132.0.35", jacobian::vartime_sum::<Self>;
 }
 
-const EC_PUBLIC_KEY: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.2.1");
+pub(crate) const EC_PUBLIC_KEY: ObjectIdentifier =
+    ObjectIdentifier::new_unwrap("1.2.840.10045.2.1");
 const UNCOMPRESSED: u8 = 4;
 
 impl<C: Weierstrass> Curve for C

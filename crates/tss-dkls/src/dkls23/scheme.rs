@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use tss_core::{
-    Committee, Parties, Party, PartyId, Result, Roster, Seat, Session,
-    scheme::{Handover, Key, KeyParty, Message, Operation, PublicKey, Scheme},
+    Committee, Parties, Party, PartyId, Result, Rng, Roster, Seat, Session,
+    scheme::{Handover, Key, KeyParty, Message, Operation, PublicKey, Scheme, Split},
 };
-use tss_curve::{Package, Share, keygen};
+use tss_curve::{Package, Share, keygen, split_file};
 use tss_ecdsa::{EcdsaCurve, Hashed, VerifyingKey, check_context, scheme_name};
 
 use super::{Signer, stock::Stock};
@@ -38,6 +38,17 @@ impl<C: EcdsaCurve> Scheme for Dkls23<C> {
 
     fn keygen(&self, session: Session, seat: &Seat, committee: &Committee) -> Result<KeyParty> {
         Ok(keygen(session.bind("scheme", self.name()), seat.id, committee)?.map(Holder::<C>::boxed))
+    }
+
+    fn split(
+        &self,
+        file: &[u8],
+        _: &Roster,
+        committee: &Committee,
+        rng: &mut Rng,
+    ) -> Result<Split> {
+        self.check_committee(committee)?;
+        split_file(file, committee, rng, |key| VerifyingKey::<C>(key).to_bytes())
     }
 
     fn load(&self, seat: &Seat, stored: &[u8]) -> Result<Box<dyn Key>> {

@@ -25,6 +25,10 @@ impl<S: TwoParty> Scheme for PairScheme<S> {
         operation == Operation::Refresh || operation == Operation::Presign && S::Stock::PRESIGNS
     }
 
+    fn footprint(&self) -> usize {
+        5 << 19
+    }
+
     fn default_shape(&self) -> (usize, usize) {
         (2, 2)
     }

@@ -19,13 +19,17 @@ use crate::{Level, SigningKey, VerifyingKey};
 const SEED_TAG: Tag = Tag::ContextSpecific { constructed: false, number: TagNumber(0) };
 
 impl Level {
+    /// The dotted OID of both its keys and its signatures.
+    pub(crate) fn oid(self) -> &'static str {
+        match self {
+            Self::MlDsa44 => "2.16.840.1.101.3.4.3.17",
+            Self::MlDsa65 => "2.16.840.1.101.3.4.3.18",
+            Self::MlDsa87 => "2.16.840.1.101.3.4.3.19",
+        }
+    }
+
     fn algorithm(self) -> AlgorithmIdentifierRef<'static> {
-        let oid = match self {
-            Self::MlDsa44 => const { ObjectIdentifier::new_unwrap("2.16.840.1.101.3.4.3.17") },
-            Self::MlDsa65 => const { ObjectIdentifier::new_unwrap("2.16.840.1.101.3.4.3.18") },
-            Self::MlDsa87 => const { ObjectIdentifier::new_unwrap("2.16.840.1.101.3.4.3.19") },
-        };
-        AlgorithmIdentifierRef { oid, parameters: None }
+        AlgorithmIdentifierRef { oid: ObjectIdentifier::new_unwrap(self.oid()), parameters: None }
     }
 
     fn of_algorithm(algorithm: &AlgorithmIdentifierRef<'_>) -> spki::Result<Self> {

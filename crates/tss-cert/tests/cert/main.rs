@@ -1,0 +1,36 @@
+//! Imported keys, judged by OpenSSL.
+
+mod import;
+mod openssl;
+
+use tss_core::{Committee, Parties, Result};
+
+fn committee() -> Committee {
+    Committee::new(2, Parties::first(3).unwrap()).unwrap()
+}
+
+/// The file as careless editors and mail programs leave it.
+fn untidy(pem: &str) -> Vec<String> {
+    let split_up = |line: &str| match line.split_at_checked(9) {
+        Some((left, right)) if !line.starts_with('-') => format!("{left} \u{a0}{right}\n"),
+        _ => format!("{line}\n"),
+    };
+    vec![
+        pem.replace('\n', "\r\n"),
+        pem.replace('\n', "\r"),
+        pem.replace('\n', " "),
+        pem.replace('\n', " \t\r\n\r\n   "),
+        format!("\u{feff}{}", pem.trim_end()),
+        format!("De Zoë, à Besançon :\n\n{pem}\nMerci\n"),
+        pem.lines().map(split_up).collect(),
+    ]
+}
+
+/// Requires an error that names `cause` and is safe to print, and returns it.
+#[track_caller]
+fn refused<T>(result: Result<T>, cause: &str) -> String {
+    let error = result.err().unwrap_or_else(|| panic!("not refused: {cause}")).to_string();
+    assert!(error.contains(cause), "{error:?} does not say {cause:?}");
+    assert!(!error.contains(|c: char| c.is_control() || c == '\u{202e}'), "{error:?}");
+    error
+}
