@@ -1,12 +1,22 @@
-//! Imported keys, judged by OpenSSL.
+//! Certificates and imported keys, judged by OpenSSL.
 
+mod ca;
+mod chains;
+mod describe;
+mod files;
 mod import;
+mod names;
 mod openssl;
+mod refusals;
 
-use tss_core::{Committee, Parties, Result};
+use tss_core::{Committee, Parties, Result, pem};
 
 fn committee() -> Committee {
     Committee::new(2, Parties::first(3).unwrap()).unwrap()
+}
+
+fn der(file: &str, label: &str) -> Vec<u8> {
+    pem::contents(file.as_bytes(), label).unwrap().unwrap().to_vec()
 }
 
 /// The file as careless editors and mail programs leave it.

@@ -18,7 +18,10 @@ static PROGRAM: LazyLock<Result<PathBuf, String>> = LazyLock::new(|| {
         Ok(_) => "it lacks ML-DSA".into(),
         Err(error) => error.to_string(),
     };
-    Err(format!("{}: {problem}; set TSS_OPENSSL to OpenSSL 3.5 or later", program.display()))
+    Err(format!(
+        "{}: {problem}; run `make setup`, or set TSS_OPENSSL to OpenSSL 3.5 or later",
+        program.display()
+    ))
 });
 
 pub(crate) struct OpenSsl(TempDir);
