@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what the build needs and this machine lacks: a C compiler, make and m4 (for aws-lc and
-# GMP), OpenSSL (an outside verifier), and Rust.
+# GMP), and Rust. Then what the tests need: nats-server, and an OpenSSL that knows ML-DSA.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -9,12 +9,12 @@ has() { command -v "$1" >/dev/null 2>&1; }
 install_packages() {
     if ! has apt-get; then
         echo "error: please install these first: $*" >&2
-        exit 1
+        return 1
     fi
     as_root=
     [ "$(id -u)" -eq 0 ] || as_root=sudo
-    $as_root apt-get update -qq
-    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+    $as_root apt-get update -qq &&
+        $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
 }
 
 has cc && has c++ && has make || install_packages build-essential
@@ -37,3 +37,45 @@ if [ "$(minor_version)" -lt "$needed" ]; then
         exit 1
     fi
 fi
+
+# A subshell, so that the scratch directory goes when it ends. Cargo fetches OpenSSL's source.
+build_openssl() (
+    prefix=$PWD/target/openssl
+    log=$prefix/build.log
+    echo "Building OpenSSL, which takes a few minutes; see $log"
+    mkdir -p "$prefix/bin" && scratch=$(mktemp -d) || exit
+    trap 'rm -rf "$scratch"' EXIT
+    cd "$scratch" &&
+        cargo init --quiet --lib --vcs none --name scratch &&
+        cargo add --quiet openssl-src@300.5 &&
+        cargo vendor --quiet >/dev/null &&
+        cd vendor/openssl-src/openssl &&
+        perl Configure no-shared no-module no-docs no-tests no-asm -O0 >"$log" 2>&1 &&
+        make -s -j "$(getconf _NPROCESSORS_ONLN)" build_programs >>"$log" 2>&1 &&
+        mv -f apps/openssl "$prefix/bin/openssl"
+)
+
+install_openssl() {
+    rm -rf target/openssl
+    has micromamba && micromamba create --quiet --yes --prefix "$PWD/target/openssl" \
+        --override-channels --channel conda-forge 'openssl>=3.5' && return
+    build_openssl
+}
+
+# OpenSSL has known ML-DSA since 3.5.
+knows_ml_dsa() { "$1" list -signature-algorithms 2>/dev/null | grep -q ML-DSA; }
+
+# The tests prefer the one in target.
+has_new_openssl() {
+    if [ -e target/openssl/bin/openssl ]; then
+        knows_ml_dsa target/openssl/bin/openssl
+    else
+        knows_ml_dsa openssl
+    fi
+}
+
+# The build and the demo do without these two, and a test that lacks one fails.
+has nats-server || [ -x /usr/sbin/nats-server ] || install_packages nats-server ||
+    echo "warning: the tests of tss-nats will fail without nats-server" >&2
+[ -n "${TSS_OPENSSL:-}" ] || has_new_openssl || install_openssl ||
+    echo "warning: the tests of tss-cert will fail until TSS_OPENSSL names OpenSSL 3.5 or later" >&2
