@@ -1,6 +1,6 @@
 //! One connection of a link. Reading and writing run side by side, so neither can block the other.
 
-use std::{convert::Infallible, future::pending, io, time::Duration};
+use std::{convert::Infallible, future::pending, io, sync::Arc, time::Duration};
 
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufWriter},
@@ -25,7 +25,7 @@ const RECORD_LEN: usize = 1 << 14;
 
 /// Carries messages both ways until the connection fails. `life` differs after each of our restarts.
 pub(crate) async fn serve(
-    link: &Link,
+    link: &Arc<Link>,
     mut stream: Stream,
     router: &Router,
     life: u64,
@@ -54,7 +54,7 @@ pub(crate) async fn serve(
 }
 
 async fn read(
-    link: &Link,
+    link: &Arc<Link>,
     mut reader: impl AsyncRead + Unpin,
     router: &Router,
 ) -> io::Result<Infallible> {
@@ -81,7 +81,7 @@ async fn read(
         }
         if header.sequence > link.state.borrow().received.1 {
             link.state.send_modify(|state| state.received.1 = header.sequence);
-            router.deliver(header.session, Inbound { from: link.peer, bytes, quota });
+            router.deliver(link, header.session, Inbound { from: link.peer, bytes, quota })?;
         }
     }
 }

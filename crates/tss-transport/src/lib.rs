@@ -42,6 +42,7 @@ mod connection;
 #[doc(hidden)]
 pub mod frame;
 mod limits;
+mod line;
 mod link;
 mod listener;
 mod mesh;
@@ -51,5 +52,6 @@ mod tls;
 
 pub use carrier::{Addresses, Carrier, Opening, Pipe, Tcp};
 pub use limits::Limits;
+pub use line::{Line, MAX_LINES};
 pub use mesh::Mesh;
 pub use tls::public_identity;

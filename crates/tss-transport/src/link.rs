@@ -18,6 +18,7 @@ use tss_core::{Bytes, Parties, PartyId, SessionId};
 
 use crate::{
     Carrier, connection,
+    line::{Allowance, LineId, Lines},
     router::Router,
     tls::{self, Stream, Tls},
 };
@@ -31,6 +32,7 @@ pub(crate) struct Link {
     pub(crate) state: watch::Sender<State>,
     /// Bytes that may still be held for this peer.
     pub(crate) quota: Arc<Semaphore>,
+    pub(crate) allowance: Allowance,
 }
 
 #[derive(Default)]
@@ -42,8 +44,9 @@ pub(crate) struct State {
     pub(crate) bytes_queued: u64,
     /// The peer's random name for its present life, and the highest sequence number from it.
     pub(crate) received: (u64, u64),
-    /// Running sessions that include the peer.
+    /// Running sessions that include the peer, and one more if the link is to stay dialled.
     pub(crate) sessions: usize,
+    pub(crate) lines: Lines,
     /// A session succeeded here, and the peer never took its last messages.
     pub(crate) has_lost_messages: bool,
     pub(crate) is_closing: bool,
@@ -68,6 +71,12 @@ pub(crate) struct Origin {
     pub(crate) excused: OnceLock<Parties>,
 }
 
+impl Origin {
+    pub(crate) fn new(id: SessionId) -> Arc<Self> {
+        Arc::new(Self { id, ended: OnceLock::new(), excused: OnceLock::new() })
+    }
+}
+
 impl Queued {
     /// Whether it matters if this never arrives.
     fn is_owed(&self) -> bool {
@@ -84,22 +93,12 @@ pub(crate) enum Source {
 
 impl Link {
     pub(crate) fn new(peer: PartyId, quota: usize) -> Self {
-        Self { peer, state: watch::Sender::default(), quota: Arc::new(Semaphore::new(quota)) }
+        let (state, allowance) = Default::default();
+        Self { peer, state, quota: Arc::new(Semaphore::new(quota)), allowance }
     }
 
     pub(crate) fn send(&self, origin: Arc<Origin>, bytes: Bytes, window: OwnedSemaphorePermit) {
-        self.state.send_modify(|state| {
-            state.last_queued += 1;
-            state.bytes_queued += bytes.len() as u64;
-            let sequence = state.last_queued;
-            state.unacknowledged.push_back(Arc::new(Queued {
-                sequence,
-                origin,
-                to: self.peer,
-                bytes,
-                _window: window,
-            }));
-        });
+        self.state.send_modify(|state| state.queue(origin, self.peer, bytes, window));
     }
 
     /// Drops the messages of sessions that ended more than `age` ago.
@@ -156,6 +155,8 @@ impl Link {
             tracing::debug!(peer = %self.peer, %failure, "no connection");
             self.state.send_modify(|state| {
                 (state.is_connected, state.last_failure) = (false, Some(failure.to_string()));
+                state.lines.clear();
+                state.unacknowledged.retain(|queued| LineId::parse(queued.origin.id).is_none());
             });
 
             if matches!(source, Source::Dial(..)) && !self.state.borrow().can_stop() {
@@ -173,6 +174,19 @@ impl Link {
 }
 
 impl State {
+    pub(crate) fn queue(
+        &mut self,
+        origin: Arc<Origin>,
+        to: PartyId,
+        bytes: Bytes,
+        window: OwnedSemaphorePermit,
+    ) {
+        self.last_queued += 1;
+        self.bytes_queued += bytes.len() as u64;
+        let queued = Queued { sequence: self.last_queued, origin, to, bytes, _window: window };
+        self.unacknowledged.push_back(Arc::new(queued));
+    }
+
     /// What a failed session left is not worth waiting for an absent peer.
     fn can_stop(&self) -> bool {
         self.is_closing && !self.owes_messages()

@@ -4,14 +4,14 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use tokio::{
     net::TcpListener,
-    sync::mpsc,
+    sync::{Mutex, mpsc},
     task::JoinSet,
     time::{sleep, timeout},
 };
-use tss_core::{ByParty, Error, Parties, PartyId, Result, Seat, StateMachine, Store};
+use tss_core::{ByParty, Bytes, Error, Parties, PartyId, Result, Seat, StateMachine, Store};
 
 use crate::{
-    Addresses, Carrier, Limits, Tcp,
+    Addresses, Carrier, Limits, Line, Tcp,
     link::{Link, Source},
     listener::listen,
     router::Router,
@@ -28,9 +28,10 @@ pub struct Mesh {
     limits: Limits,
     links: ByParty<Arc<Link>>,
     router: Arc<Router>,
+    opened_lines: Mutex<mpsc::UnboundedReceiver<Line>>,
     /// Dropping a `JoinSet` stops its tasks.
-    link_tasks: JoinSet<()>,
-    _other_tasks: JoinSet<()>,
+    link_tasks: Mutex<JoinSet<()>>,
+    other_tasks: Mutex<JoinSet<()>>,
 }
 
 impl Mesh {
@@ -54,7 +55,8 @@ impl Mesh {
     /// Outside a tokio runtime.
     pub fn over(seat: &Seat, carriers: &[Arc<dyn Carrier>], limits: Limits) -> Result<Self> {
         limits.check()?;
-        let (tls, router) = (Arc::new(Tls::new(seat)?), Arc::new(Router::default()));
+        let (opener, opened_lines) = mpsc::unbounded_channel();
+        let (tls, router) = (Arc::new(Tls::new(seat)?), Arc::new(Router::new(opener)));
         let mut life = [0; 8];
         aws_lc_rs::rand::fill(&mut life)
             .map_err(|_| Error::misuse("the system gives no randomness"))?;
@@ -85,7 +87,9 @@ impl Mesh {
             other_tasks.spawn(listen(carrier.clone(), tls.clone(), acceptors.clone()));
         }
         other_tasks.spawn(expire(links.clone(), router.clone(), limits));
-        Ok(Self { me: seat.id, limits, links, router, link_tasks, _other_tasks: other_tasks })
+        let [link_tasks, other_tasks] = [link_tasks, other_tasks].map(Mutex::new);
+        let opened_lines = opened_lines.into();
+        Ok(Self { me: seat.id, limits, links, router, opened_lines, link_tasks, other_tasks })
     }
 
     /// Runs `party` to its end, with `store` for its effects. Any number may run at once.
@@ -115,12 +119,35 @@ impl Mesh {
                 self.me
             )));
         }
-        let link = |peer| match self.links.get(&peer) {
-            Some(link) => Ok((peer, link.clone())),
-            None => Err(Error::misuse(format!("party {peer} is not in the roster"))),
-        };
+        let link = |peer| Ok((peer, self.link(peer)?.clone()));
         let links = party.parties().without(self.me).iter().map(link).collect::<Result<_>>()?;
         session::run(party, store, links, &self.router, timeout).await
+    }
+
+    /// Dials every peer from now on, also while no session needs it. Lines need this.
+    pub fn keep_dialling(&self) {
+        self.links.values().for_each(|link| link.state.send_modify(|state| state.sessions += 1));
+    }
+
+    /// Why `peer` is not connected, if it is not.
+    pub fn trouble(&self, peer: PartyId) -> Option<String> {
+        self.link(peer).map_or_else(|error| Some(error.to_string()), |link| link.trouble())
+    }
+
+    /// Waits until `peer` is connected.
+    pub async fn connected(&self, peer: PartyId) -> Result<()> {
+        self.link(peer)?.wait_until(|state| state.is_connected).await;
+        Ok(())
+    }
+
+    /// Opens a line with its `first` message. It fails if `peer` is not connected.
+    pub async fn open(&self, peer: PartyId, first: Bytes) -> Result<Line> {
+        Line::open(self.link(peer)?, first).await
+    }
+
+    /// Waits for a line that a peer has opened. Cancelling this loses none.
+    pub async fn accept(&self) -> Line {
+        self.opened_lines.lock().await.recv().await.expect("the router outlives this call")
     }
 
     /// How many bytes from `peer` are held here and not yet read, over all sessions.
@@ -138,12 +165,15 @@ impl Mesh {
     /// Delivers what is still on its way, then hangs up. Call it before the process exits, since
     /// dropping a mesh hangs up at once. It waits at most [`Limits::timeout`], and fails if a peer
     /// never took the last messages of a session that succeeded here.
-    pub async fn close(mut self) -> Result<()> {
+    pub async fn close(&self) -> Result<()> {
         self.links
             .values()
             .for_each(|link| link.state.send_modify(|state| state.is_closing = true));
-        let all_closed = async { while self.link_tasks.join_next().await.is_some() {} };
+        let mut link_tasks = self.link_tasks.lock().await;
+        let all_closed = async { while link_tasks.join_next().await.is_some() {} };
         timeout(self.limits.timeout, all_closed).await.ok();
+        link_tasks.shutdown().await;
+        self.other_tasks.lock().await.shutdown().await;
 
         let owed = self.links.values().filter(|link| {
             let state = link.state.borrow();
@@ -151,6 +181,11 @@ impl Mesh {
         });
         let awaited = Parties::new(owed.map(|link| link.peer))?;
         awaited.is_empty().then_some(()).ok_or(Error::Timeout { awaited, step: "delivery".into() })
+    }
+
+    fn link(&self, peer: PartyId) -> Result<&Arc<Link>> {
+        let missing = || Error::misuse(format!("party {peer} is not in the roster"));
+        self.links.get(&peer).ok_or_else(missing)
     }
 }
 

@@ -1,8 +1,9 @@
-//! Sorts arriving messages by session, and holds those that come before their session starts.
+//! Sorts arriving messages by session or line, and holds those that come before their session starts.
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, MutexGuard, PoisonError},
+    io,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use tokio::{
@@ -11,7 +12,7 @@ use tokio::{
 };
 use tss_core::{Bytes, Error, PartyId, Result, SessionId};
 
-use crate::Limits;
+use crate::{Limits, Line, line::LineId, link::Link};
 
 pub(crate) struct Inbound {
     pub(crate) from: PartyId,
@@ -20,8 +21,10 @@ pub(crate) struct Inbound {
     pub(crate) quota: OwnedSemaphorePermit,
 }
 
-#[derive(Default)]
-pub(crate) struct Router(Mutex<HashMap<SessionId, Slot>>);
+pub(crate) struct Router {
+    slots: Mutex<HashMap<SessionId, Slot>>,
+    opened_lines: mpsc::UnboundedSender<Line>,
+}
 
 enum Slot {
     Early(Vec<(Instant, Inbound)>),
@@ -31,12 +34,27 @@ enum Slot {
 }
 
 impl Router {
-    pub(crate) fn deliver(&self, session: SessionId, inbound: Inbound) {
+    pub(crate) fn new(opened_lines: mpsc::UnboundedSender<Line>) -> Self {
+        Self { slots: Mutex::default(), opened_lines }
+    }
+
+    pub(crate) fn deliver(
+        &self,
+        link: &Arc<Link>,
+        session: SessionId,
+        inbound: Inbound,
+    ) -> io::Result<()> {
+        if let Some(address) = LineId::parse(session) {
+            let opened = Line::deliver(link, address, inbound)?;
+            opened.into_iter().for_each(|line| drop(self.opened_lines.send(line)));
+            return Ok(());
+        }
         match self.slots().entry(session).or_insert_with(|| Slot::Early(Vec::new())) {
             Slot::Early(held) => held.push((Instant::now(), inbound)),
             Slot::Running(queue) => drop(queue.send(inbound)),
             Slot::Ended(_) => {}
         }
+        Ok(())
     }
 
     pub(crate) fn start(&self, session: SessionId) -> Result<mpsc::UnboundedReceiver<Inbound>> {
@@ -67,6 +85,6 @@ impl Router {
     }
 
     fn slots(&self) -> MutexGuard<'_, HashMap<SessionId, Slot>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,12 +1,6 @@
 //! Drives one party over the links. The party computes and stores on a blocking thread.
 
-use std::{
-    collections::btree_map::Entry,
-    mem, panic,
-    sync::{Arc, OnceLock},
-    task::Wake,
-    time::Duration,
-};
+use std::{collections::btree_map::Entry, mem, panic, sync::Arc, task::Wake, time::Duration};
 
 use tokio::{
     sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc},
@@ -37,11 +31,7 @@ where
     M: StateMachine<Output: Send> + 'static,
 {
     let mut inbox = router.start(machine.session())?;
-    let origin = Arc::new(Origin {
-        id: machine.session(),
-        ended: OnceLock::new(),
-        excused: OnceLock::new(),
-    });
+    let origin = Origin::new(machine.session());
     let wiring = Arc::new(Wiring { links, origin, window: Arc::new(Semaphore::new(WINDOW_BYTES)) });
     let mut running = Running::new(wiring.clone(), router);
 

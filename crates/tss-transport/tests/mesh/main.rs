@@ -2,6 +2,7 @@
 
 mod delivery;
 mod limits;
+mod lines;
 mod proxy;
 mod trust;
 
