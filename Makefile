@@ -1,16 +1,16 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo test vectors slow lint card setup
+.PHONY: demo test vectors slow lint card setup test-setup
 
 demo: setup
 	cargo run --locked --release -p tss-cli -- demo README.md
 
-test: setup
+test: test-setup
 	cargo test --locked --workspace
 
 # Reads the public vectors from $TSS_VECTORS, or else from ../shared/vectors. It also runs the
 # conformance tests of the schemes that take seconds to sign.
-vectors: setup
+vectors: test-setup
 	cargo test --locked --workspace --tests -- --ignored
 
 # Eleven processes, of which seven sign by MPC. It takes minutes, and 10 GB of memory.
@@ -37,3 +37,6 @@ card: setup
 
 setup:
 	@sh scripts/setup.sh
+
+test-setup:
+	@sh scripts/setup.sh tests

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what the build needs and this machine lacks: a C compiler, make and m4 (for aws-lc and
-# GMP), and Rust. Then what the tests need: nats-server, and an OpenSSL that knows ML-DSA.
+# GMP), and Rust. With the argument `tests`, also nats-server and an OpenSSL that knows ML-DSA.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -38,6 +38,8 @@ if [ "$(minor_version)" -lt "$needed" ]; then
     fi
 fi
 
+[ "${1:-}" = tests ] || exit 0
+
 # A subshell, so that the scratch directory goes when it ends. Cargo fetches OpenSSL's source.
 build_openssl() (
     prefix=$PWD/target/openssl
@@ -74,8 +76,8 @@ has_new_openssl() {
     fi
 }
 
-# The build and the demo do without these two, and a test that lacks one fails.
+# A test that lacks one of these fails.
 has nats-server || [ -x /usr/sbin/nats-server ] || install_packages nats-server ||
-    echo "warning: the tests of tss-nats will fail without nats-server" >&2
+    echo "warning: some tests will fail without nats-server" >&2
 [ -n "${TSS_OPENSSL:-}" ] || has_new_openssl || install_openssl ||
-    echo "warning: the tests of tss-cert will fail until TSS_OPENSSL names OpenSSL 3.5 or later" >&2
+    echo "warning: some tests will fail until TSS_OPENSSL names OpenSSL 3.5 or later" >&2

@@ -2,5 +2,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    tss_nats::parsers::PARSERS.iter().for_each(|parse| parse(bytes));
+    tss::nats::parsers::PARSERS.iter().for_each(|parse| parse(bytes));
 });

@@ -7,12 +7,17 @@ use tss::{Committee, Parties, scheme::Scheme};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    #[cfg(unix)]
+    #[command(flatten)]
+    Service(crate::service::arguments::Command),
     /// Start every party as its own process, make a key, sign FILE and verify
     Demo(Demo),
     /// Check a signature: exit 0 if it is valid, 1 if it is not, and 2 if that cannot be told
     Verify(Verify),
     /// Measure CPU time per role, rounds and bytes for each phase, in memory
     Bench(Bench),
+    /// Print a script that completes these commands in your shell
+    Completions { shell: clap_complete::Shell },
     /// One process of the demo
     #[command(hide = true)]
     DemoParty,
@@ -58,9 +63,6 @@ pub(crate) struct Bench {
     pub(crate) scheme: String,
     #[command(flatten)]
     pub(crate) shape: Shape,
-    /// Print JSON
-    #[arg(long)]
-    pub(crate) json: bool,
 }
 
 #[derive(Args)]

@@ -55,7 +55,7 @@ struct Role {
     bytes: f64,
 }
 
-pub(crate) fn run(arguments: &Bench) -> Result<ExitCode> {
+pub(crate) fn run(arguments: &Bench, json: bool) -> Result<ExitCode> {
     let scheme = tss::find_scheme(&arguments.scheme)?;
     let committee = arguments.shape.committee(scheme)?;
     // The meter sees only this thread.
@@ -67,7 +67,7 @@ pub(crate) fn run(arguments: &Bench) -> Result<ExitCode> {
         phases: measure(scheme, &committee)?,
     };
     let out = &mut io::stdout().lock();
-    if arguments.json {
+    if json {
         writeln!(out, "{}", serde_json::to_string_pretty(&results)?)?;
     } else {
         print(&results, out)?;

@@ -4,15 +4,18 @@ mod arguments;
 mod bench;
 mod demo;
 mod files;
+#[cfg(unix)]
+mod service;
 mod units;
 mod verify;
 
 use std::{
     io::{self, Write},
+    path::PathBuf,
     process::ExitCode,
 };
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::arguments::Command;
 
@@ -22,13 +25,24 @@ use crate::arguments::Command;
 struct Program {
     #[command(subcommand)]
     command: Command,
+    /// The directory with this machine's store and roster [default: ~/.tss]
+    #[arg(long, value_name = "DIR", env = "TSS_DIR", global = true, display_order = 100)]
+    dir: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
 }
 
 fn main() -> ExitCode {
-    let result = match Program::parse().command {
+    let Program { command, dir, json } = Program::parse();
+    let result = match command {
+        #[cfg(unix)]
+        Command::Service(command) => service::run(command, dir, json),
+        Command::Completions { shell } => completions(shell),
+        Command::Demo(_) if json => Err(anyhow::anyhow!("the demo prints no JSON")),
         Command::Demo(arguments) => demo::run(&arguments),
-        Command::Verify(arguments) => verify::run(&arguments),
-        Command::Bench(arguments) => bench::run(&arguments),
+        Command::Verify(arguments) => verify::run(&arguments, json),
+        Command::Bench(arguments) => bench::run(&arguments, json),
         Command::DemoParty => demo::party::run(),
     };
     result.unwrap_or_else(|error| {
@@ -36,4 +50,11 @@ fn main() -> ExitCode {
         writeln!(io::stderr(), "error: {error:#}").ok();
         ExitCode::from(2)
     })
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Program::command(), "tss", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -22,6 +22,11 @@
 //! | `lindell` | `lindell` | Lindell17, which a patent application describes. Links GMP | no |
 //! | `pettit` | `pettit` | Robust ECDSA for an honest majority | no |
 //! | `transport` | `transport` | TLS links on tokio | yes |
+//! | `store` | `store` | Encrypted, durable storage | no |
+//! | `nats` | `nats` | Links and letters through an untrusted NATS broker | no |
+//! | `nitro` | `nitro` | AWS Nitro attestation, and vsock | no |
+//! | `cert` | `cert` | X.509 certificates that a threshold key signs | no |
+//! | `node` | `node` | The signing service, with the four above | no |
 //! | `sim` | `sim` | An in-memory network for tests and measurements | no |
 //!
 //! ```
@@ -37,6 +42,8 @@
 //! # Ok::<(), tss::Error>(())
 //! ```
 
+#[cfg(feature = "cert")]
+pub use tss_cert as cert;
 #[cfg(feature = "cl")]
 pub use tss_cl as cl;
 #[cfg(feature = "cl")]
@@ -67,12 +74,20 @@ pub use tss_mldsa_mpc as mldsa_mpc;
 pub use tss_mldsa_tee as mldsa_tee;
 #[cfg(feature = "mpc")]
 pub use tss_mpc as mpc;
+#[cfg(feature = "nats")]
+pub use tss_nats as nats;
+#[cfg(feature = "nitro")]
+pub use tss_nitro as nitro;
+#[cfg(feature = "node")]
+pub use tss_node as node;
 #[cfg(feature = "ot")]
 pub use tss_ot as ot;
 #[cfg(feature = "pettit")]
 pub use tss_pettit as pettit;
 #[cfg(feature = "sim")]
 pub use tss_sim as sim;
+#[cfg(feature = "store")]
+pub use tss_store as store;
 #[cfg(feature = "tecla")]
 pub use tss_tecla as tecla;
 #[cfg(feature = "transport")]

@@ -19,7 +19,7 @@ static PROGRAM: LazyLock<Result<PathBuf, String>> = LazyLock::new(|| {
         Err(error) => error.to_string(),
     };
     Err(format!(
-        "{}: {problem}; run `make setup`, or set TSS_OPENSSL to OpenSSL 3.5 or later",
+        "{}: {problem}; run `make test-setup`, or set TSS_OPENSSL to OpenSSL 3.5 or later",
         program.display()
     ))
 });

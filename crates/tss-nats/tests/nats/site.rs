@@ -56,7 +56,7 @@ impl Site {
         };
         // Debian puts it where only root's PATH reaches.
         let server = spawn("nats-server").or_else(|_| spawn("/usr/sbin/nats-server"));
-        let server = self.server.insert(server.expect("no nats-server: run `make setup`"));
+        let server = self.server.insert(server.expect("no nats-server: run `make test-setup`"));
         until(|| {
             assert_eq!(server.try_wait().unwrap(), None, "nats-server did not start");
             fs::read_to_string(&log).unwrap().contains("Server is ready")

@@ -1,0 +1,84 @@
+//! Turning an operator's task into a request.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+use tss_core::{ByParty, Committee, Parties};
+
+use super::{Lead, find};
+use crate::{
+    HOLDER, Job, KeyInfo, Node, Observer, REQUEST_LIFETIME, Result, Shape, Task, blocking,
+    failure::require,
+    request::{Action, Request},
+    serve::Case,
+    system_rng,
+};
+
+impl<'a> Lead<'a> {
+    pub(super) async fn draft(
+        node: &'a Arc<Node>,
+        Task { key: name, job, wait }: Task,
+        observe: Observer<'a>,
+    ) -> Result<Self> {
+        let (served, key, committee) = match &job {
+            Job::Keygen { scheme, shape } | Job::Import { scheme, shape, .. } => {
+                let is_free = node.keys.confirmed(&name)?.is_none();
+                require(is_free, || format!("there is a key named {name} already"))?;
+                (node.schemes.get(scheme)?.clone(), None, shape.committee(node, None)?)
+            }
+            _ => {
+                let key = node.unless_stopping(find(node, &name)).await?;
+                (node.schemes.get(&key.scheme)?.clone(), Some(key.clone()), key.committee)
+            }
+        };
+        let name = key.as_ref().map_or(name, |key| key.name.clone());
+        let (scheme, mut fingerprint) =
+            (served.scheme().name().to_owned(), key.as_ref().map(KeyInfo::fingerprint));
+        let (mut shares, mut message) = (ByParty::new(), None);
+
+        let action = match job {
+            Job::Keygen { .. } => Action::Keygen(committee.clone()),
+            Job::Import { file, .. } => {
+                served.scheme().check_committee(&committee)?;
+                let (served, to) = (served.clone(), committee.clone());
+                let split = blocking(move || {
+                    Ok(served.scheme().split(&file, &served.seat.roster, &to, &mut seeded())?)
+                });
+                let split = split.await?;
+                let (name, scheme, committee) = (name.clone(), scheme.clone(), committee.clone());
+                let public_key = split.public_key.into();
+                let info = KeyInfo { name, scheme, public_key, committee, epoch: 0 };
+                (fingerprint, shares) = (Some(info.fingerprint()), split.shares);
+                Action::Import(info.committee)
+            }
+            Job::Sign { context, body } => {
+                let body = message.insert(Arc::new(body));
+                served.scheme().check_context(&context)?;
+                Action::Sign { context, content: body.content(&served).await? }
+            }
+            Job::Refresh { revive } => Action::Refresh { revive },
+            Job::Reshare(shape) => Action::Reshare(shape.committee(node, Some(&committee))?),
+        };
+        let request = Request { name, scheme, key: fingerprint, action };
+        Case::check_form(node, &served, &request)?;
+        let deadline = Instant::now() + wait.min(REQUEST_LIFETIME);
+        Ok(Self { node, served, request, committee, key, body: message, shares, deadline, observe })
+    }
+}
+
+fn seeded() -> tss_core::Rng {
+    tss_core::rand_core::SeedableRng::from_rng(&mut system_rng())
+}
+
+impl Shape {
+    fn committee(&self, node: &Node, now: Option<&Committee>) -> Result<Committee> {
+        let named = self.holders.iter().map(|name| Ok(node.roster.named(name)?.id));
+        let holders = match (named.collect::<Result<Vec<_>>>()?, now) {
+            (named, _) if !named.is_empty() => Parties::new(named)?,
+            (_, Some(now)) => now.holders().clone(),
+            (_, None) => node.roster.with_role(HOLDER),
+        };
+        let usual = now.map_or(holders.len().div_ceil(2).max(2), Committee::threshold);
+        Ok(Committee::new(self.threshold.map_or(usual, usize::from), holders)?)
+    }
+}

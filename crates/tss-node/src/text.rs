@@ -1,0 +1,112 @@
+//! Names that people type, and text that others chose.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+
+use crate::{Failure, Kind, Result, failure::require};
+
+/// The name of a machine or a key: up to 64 letters, digits, single spaces and `- _ . / @ : '`.
+///
+/// Neither letter case nor how its accents are composed makes it another name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Name(String);
+
+impl Name {
+    const MAX_CHARS: usize = 64;
+
+    /// The name as it was first written.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// What is the same for all spellings.
+    pub(crate) fn folded(&self) -> String {
+        fold(&self.0)
+    }
+}
+
+impl FromStr for Name {
+    type Err = Failure;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let name: String = text.trim().nfc().take(Self::MAX_CHARS + 1).collect();
+        let has_length = (1..=Self::MAX_CHARS).contains(&name.chars().count());
+        require(has_length, || format!("a name has 1 to {} characters", Self::MAX_CHARS))?;
+        let is_allowed =
+            |c: char| c.is_alphanumeric() || is_combining_mark(c) || " -_./@:'".contains(c);
+        if let Some(other) = name.chars().find(|&c| !is_allowed(c) || is_unseen(c)) {
+            return Err(Kind::Usage.because(format!("the name {name:?} cannot have {other:?}")));
+        }
+        require(!name.contains("  "), || format!("the name {name:?} has two spaces in a row"))?;
+        Ok(Self(name))
+    }
+}
+
+impl TryFrom<String> for Name {
+    type Error = Failure;
+
+    fn try_from(text: String) -> Result<Self> {
+        let name: Self = text.parse()?;
+        require(name.0 == text, || "a name is not in its normal form").map(|()| name)
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || self.folded() == other.folded()
+    }
+}
+
+impl Eq for Name {}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// `text` on one line, with escapes for all that a terminal would obey or would not show.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for c in text.chars() {
+        if c == ' ' && shown.ends_with("  ") {
+            // A long run of spaces could push text to the next row, to pose as a line of its own.
+            shown.push('·');
+        } else if is_unseen(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+fn is_unseen(c: char) -> bool {
+    // The fillers count as letters, and the selectors as marks.
+    let is_blank = matches!(c, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{2800}' | '\u{3164}')
+        || matches!(c, '\u{ffa0}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
+    is_blank || c.escape_debug().len() > 1 && !"\\'\"".contains(c) && !is_combining_mark(c)
+}
+
+pub(crate) fn fold(text: &str) -> String {
+    text.trim().to_lowercase().nfc().collect()
+}
+
+/// Parses TOML, with an error that gives the line and does not quote it.
+pub(crate) fn from_toml<T: DeserializeOwned>(text: &str) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
+        let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
+        Kind::Usage.because(format!("line {line}: {}", printable(error.message().trim())))
+    })
+}
+
+/// "a", "a and b", or "a, b and c".
+pub(crate) fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    let last = items.pop().unwrap_or_else(|| "nobody".into());
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
