@@ -19,6 +19,10 @@ use clap::{CommandFactory, Parser};
 
 use crate::arguments::Command;
 
+/// With glibc's, a busy node spends a sixth of its time allocating.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Threshold signatures: no single machine stores the key, and the signatures are ordinary ones
 #[derive(Parser)]
 #[command(name = "tss", version)]

@@ -26,6 +26,10 @@ impl<S: Suite> Scheme for Frost<S> {
         operation != Operation::Presign
     }
 
+    fn footprint(&self) -> usize {
+        1 << 15
+    }
+
     fn check_committee(&self, _: &Committee) -> Result<()> {
         Ok(())
     }

@@ -105,14 +105,22 @@ impl Approvals {
         all
     }
 
+    /// A denial holds at once, and an approval only once it is durable.
     pub(crate) async fn decide(&self, id: Digest, approve: bool, log: Option<Bytes>) -> Result<()> {
-        let stored = {
+        let (stored, before) = {
             let table = self.table();
             let entry = table.get(&id).ok_or_else(|| Kind::Usage.because("the request is gone"))?;
-            entry.send_modify(|waiting| waiting.decision = Some(approve));
-            self.write(id, Some(&entry.borrow()), log)
+            if !approve {
+                entry.send_modify(|waiting| waiting.decision = Some(false));
+            }
+            let waiting = Waiting { decision: Some(approve), ..entry.borrow().clone() };
+            (self.write(id, Some(&waiting), log), entry.borrow().decision)
         };
-        stored.await
+        stored.await?;
+        if let Some(entry) = self.table().get(&id).filter(|it| it.borrow().decision == before) {
+            entry.send_modify(|waiting| waiting.decision = Some(approve));
+        }
+        Ok(())
     }
 
     /// Counts an attempt against its approval, in one commit with `log`.

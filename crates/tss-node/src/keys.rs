@@ -100,11 +100,6 @@ fn prefix(name: &Name) -> String {
     format!("{RECORDS}{},", name.folded())
 }
 
-/// The store retires a scheme's pools, and does not know whose they are. This record does.
-pub(crate) fn retirement(key: Digest, is_retired: bool) -> Record {
-    (format!("retired/{key}"), is_retired.then(Bytes::default))
-}
-
 /// The keys in a store.
 pub(crate) struct Keys(pub(crate) Arc<DiskStore>);
 
@@ -127,11 +122,6 @@ impl Keys {
             Ok(Sharing { epoch: share.epoch, digest: share.sharing, committee })
         });
         sharings.collect()
-    }
-
-    /// Whether a check has retired this node's share of `key`, or one of its set-ups.
-    pub(crate) fn is_retired(&self, key: Digest) -> Result<bool> {
-        Ok(self.0.record(&retirement(key, false).0)?.is_some())
     }
 
     /// The record that confirms `info`, unless its name has been taken or a later epoch is known.

@@ -9,7 +9,7 @@ use crate::{Kind, Node, REQUEST_LIFETIME, serve, wire::Topic};
 /// Does nothing without a broker. A lost letter only delays, since a link carries the request too.
 pub(crate) fn post(node: &Arc<Node>, to: PartyId, topic: &Topic) {
     let Some(mailbox) = node.mailbox.clone() else { return };
-    let (bytes, order) = (topic.encode(node.roster.fingerprint()), node.posting.clone());
+    let (bytes, order) = (topic.encode(node.roster.digest), node.posting.clone());
     node.spawn(async move {
         let _turn = order.lock().await;
         if let Err(error) = mailbox.send(to, &bytes, SystemTime::now() + REQUEST_LIFETIME).await {

@@ -25,7 +25,7 @@
 //! for (_, home) in &homes {
 //!     std::fs::write(home.0.join("roster.toml"), &roster)?;
 //!     let mut config = home.config(&schemes, || Ok::<_, tss_node::Failure>(unlock()?))?;
-//!     config.policy = "[[allow]]\nrequesters = ['alice']\nactions = ['keygen', 'sign']".parse()?;
+//!     config.policy = "[[allow]]\nkeys = ['*']\nrequesters = ['alice']\nactions = ['keygen', 'sign']".parse()?;
 //!     nodes.push(Node::start(config).await?);
 //! }
 //!
@@ -56,6 +56,7 @@ pub mod parsers;
 mod policy;
 mod refill;
 mod request;
+mod retirements;
 mod roster;
 mod runtime;
 mod schemes;

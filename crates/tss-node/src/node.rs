@@ -23,6 +23,7 @@ use crate::{
     home,
     keys::Keys,
     lead, letters, refill,
+    retirements::Retirements,
     schemes::{self, Schemes},
     serve::{self, MAX_PREPARATIONS, Quota},
 };
@@ -30,6 +31,7 @@ use crate::{
 /// The most tasks that one node works on at once. It refuses more.
 pub const MAX_REQUESTS: usize = 2000;
 
+const MESSAGE_ROOM_MIB: usize = 2048;
 /// How long running sessions get to finish when the node stops.
 const STOP_GRACE: Duration = Duration::from_secs(10);
 
@@ -59,6 +61,7 @@ pub struct Node {
     pub(crate) schemes: Schemes,
     pub(crate) store: Arc<DiskStore>,
     pub(crate) keys: Keys,
+    pub(crate) retirements: Retirements,
     pub(crate) cache: Cache,
     pub(crate) approvals: Approvals,
     pub(crate) activity: Activity,
@@ -70,6 +73,9 @@ pub struct Node {
     pub(crate) posting: Arc<tokio::sync::Mutex<()>>,
     pub(crate) quotas: ByParty<Quota>,
     pub(crate) preparations: Semaphore,
+    /// Mebibytes for the long messages of schemes that hold them whole.
+    pub(crate) message_room: Semaphore,
+    pub(crate) suspects: lead::Suspects,
     requests: Semaphore,
     tasks: TaskTracker,
     stopping: CancellationToken,
@@ -104,8 +110,9 @@ impl Node {
             policy,
             schemes,
             keys: Keys(store.clone()),
+            retirements: Retirements::new(store.clone()),
             cache: Cache::default(),
-            approvals: Approvals::load(store.clone(), roster.fingerprint())?,
+            approvals: Approvals::load(store.clone(), roster.digest)?,
             activity: Activity::default(),
             refills: refill::Refills::default(),
             mesh,
@@ -114,6 +121,8 @@ impl Node {
             posting: Arc::default(),
             quotas: roster.machines().map(|machine| (machine.id, Quota::default())).collect(),
             preparations: Semaphore::new(MAX_PREPARATIONS),
+            message_room: Semaphore::new(MESSAGE_ROOM_MIB),
+            suspects: lead::Suspects::default(),
             requests: Semaphore::new(MAX_REQUESTS),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
@@ -146,6 +155,11 @@ impl Node {
         self.tasks.wait().await;
         // A session's last messages are worth a moment, but not a wait for a peer who is down.
         timeout(Duration::from_secs(2), self.mesh.close()).await.ok();
+    }
+
+    /// Whether it works on more than a few tasks.
+    pub(crate) fn is_loaded(&self) -> bool {
+        MAX_REQUESTS - self.requests.available_permits() > 16
     }
 
     /// Why `peer` cannot be reached, if it cannot.

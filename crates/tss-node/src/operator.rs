@@ -10,9 +10,9 @@ use tss_store::Update;
 use crate::{
     AuditEntry, Event, KeyInfo, Kind, Name, Node, Result, Summary, blocking, commit,
     failure::require,
-    keys::retirement,
     lead,
     request::{Action, Request},
+    retirements::Retirements,
     text::fold,
     wire::{Topic, Wire},
     within,
@@ -102,7 +102,7 @@ impl Node {
             let listed = node.keys.entries(None)?.into_iter().map(|entry| {
                 let fingerprint = entry.info.fingerprint();
                 Ok(Listed {
-                    is_retired: node.keys.is_retired(fingerprint)?,
+                    is_retired: node.retirements.has(fingerprint)?,
                     fingerprint,
                     threshold: entry.info.committee.threshold(),
                     holders: node.roster.names(entry.info.committee.holders()),
@@ -140,7 +140,7 @@ impl Node {
         let mut audit = AuditEntry::new(&self.roster, self.me, &request, key);
         audit.action = "erase".into();
         let (records, log) = (
-            vec![(entry.record_name(), None), retirement(key, false)],
+            vec![(entry.record_name(), None), Retirements::record(key, None)],
             audit.record(Event::Finished, String::new()),
         );
         commit(&self.store, Update { erase: Some(key), records, log, ..Update::default() }).await?;

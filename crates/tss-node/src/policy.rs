@@ -30,7 +30,7 @@ pub(crate) struct Rule {
     requesters: Vec<String>,
     #[serde(default = "only_signing")]
     actions: Vec<String>,
-    keys: Option<Vec<String>>,
+    keys: Vec<String>,
     pub(crate) command: Option<Vec<String>>,
 }
 
@@ -44,14 +44,14 @@ impl FromStr for Policy {
     fn from_str(text: &str) -> Result<Self> {
         let mut policy: Self = from_toml(text)?;
         for Rule { requesters, actions, keys, command } in &mut policy.rules {
-            let words = requesters.iter_mut().chain(&mut *actions).chain(keys.iter_mut().flatten());
+            let words = requesters.iter_mut().chain(&mut *actions).chain(&mut *keys);
             words.for_each(|word| *word = fold(word));
             for action in actions {
                 require(Action::NAMES.contains(&&**action), || {
                     format!("a policy can allow {}, and not {action:?}", list(Action::NAMES))
                 })?;
             }
-            for pattern in keys.iter().flatten().filter(|&pattern| pattern != "*") {
+            for pattern in keys.iter().filter(|&pattern| pattern != "*") {
                 pattern.strip_suffix('*').unwrap_or(pattern).parse::<Name>()?;
             }
             require(
@@ -81,7 +81,7 @@ impl Policy {
         self.rules.iter().find(|rule| {
             rule.requesters.iter().any(|name| name == "*" || *name == requester)
                 && rule.actions.iter().any(|action| action == request.action.name())
-                && rule.keys.as_ref().is_none_or(|patterns| patterns.iter().any(covers))
+                && rule.keys.iter().any(covers)
         })
     }
 }

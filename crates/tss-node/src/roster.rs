@@ -23,7 +23,8 @@ pub const REQUESTER: &str = "requester";
 pub struct Roster {
     machines: ByParty<Machine>,
     broker: Option<String>,
-    digest: Digest,
+    /// What machines must agree on to work together.
+    pub(crate) digest: Digest,
 }
 
 /// One entry of a [`Roster`]. It prints as its TOML table.
@@ -84,7 +85,7 @@ impl Roster {
                 )
             })?;
         }
-        // Addresses and measurements may differ from one machine's view to the next.
+        // Addresses may differ from view to view, and an enclave cannot know its own measurements.
         let shared = machines.values().map(|machine| {
             let is_attested = matches!(machine.trust, Trust::Enclave(_));
             (machine.id, machine.name.folded(), &machine.role, &machine.identity, is_attested)
@@ -114,9 +115,10 @@ impl Roster {
         self.broker.as_deref()
     }
 
-    /// A hash of the ids, names, roles and identities. Machines work together only if it is equal.
+    /// A hash of all but the addresses, for people to compare.
     pub fn fingerprint(&self) -> Digest {
-        self.digest
+        let trust = Vec::from_iter(self.machines().map(|machine| machine.trust.to_string()));
+        Transcript::new("roster fingerprint").field("roster", &(self.digest, trust)).digest()
     }
 
     pub(crate) fn with_role(&self, role: &str) -> Parties {
@@ -168,10 +170,18 @@ impl fmt::Display for Machine {
         if let Some(address) = &self.address {
             writeln!(f, "address = \"{address}\"")?;
         }
-        match &self.trust {
-            Trust::None => {}
-            Trust::Unattested => writeln!(f, "unattested = true")?,
-            Trust::Enclave(images) => {
+        self.trust.fmt(f)?;
+        let lines = self.identity.as_bytes().chunks(72).map(|line| BASE64_STANDARD.encode(line));
+        writeln!(f, "identity = \"\"\"\n{}\n\"\"\"", Vec::from_iter(lines).join("\n"))
+    }
+}
+
+impl fmt::Display for Trust {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::None => {}
+            Self::Unattested => writeln!(f, "unattested = true")?,
+            Self::Enclave(images) => {
                 let image = |pcrs: &Pcrs| {
                     let pcrs = pcrs.iter().map(|(n, v)| format!("pcr{n} = \"{}\"", hex::encode(v)));
                     format!("{{ {} }}", Vec::from_iter(pcrs).join(", "))
@@ -179,8 +189,7 @@ impl fmt::Display for Machine {
                 writeln!(f, "enclave = [{}]", Vec::from_iter(images.iter().map(image)).join(", "))?;
             }
         }
-        let lines = self.identity.as_bytes().chunks(72).map(|line| BASE64_STANDARD.encode(line));
-        writeln!(f, "identity = \"\"\"\n{}\n\"\"\"", Vec::from_iter(lines).join("\n"))
+        Ok(())
     }
 }
 

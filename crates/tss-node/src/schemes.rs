@@ -115,5 +115,5 @@ fn serve(
     if !helpers.is_empty() {
         Arc::make_mut(&mut seat.roster).helpers = Parties::new(helpers.iter().map(|it| it.id))?;
     }
-    Ok(Served { plain, attested, seat, throttle: Throttle::default() })
+    Ok(Served { plain, attested, seat, throttle: Throttle::new(plain.footprint()) })
 }

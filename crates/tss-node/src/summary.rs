@@ -11,6 +11,7 @@ use crate::{
 
 /// How much of a message's head a person is shown.
 const SHOWN_BYTES: usize = 2048;
+const SHOWN_ROWS: usize = 30;
 
 /// What is asked, by whom. Everything in it is covered by its id.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,7 +99,7 @@ impl Summary {
                 "context": hex::encode(&message.context),
                 "hex": whole.map(hex::encode),
                 "text": whole.and_then(|bytes| str::from_utf8(bytes).ok()),
-                "certificate": tss_cert::describe(&message.head),
+                "certificate": whole.and_then(tss_cert::describe),
             })
         });
         json!({
@@ -122,11 +123,17 @@ impl Message {
         if !self.context.is_empty() {
             lines.push(("context", hex::encode(&self.context)));
         }
-        if let Some(certificate) = tss_cert::describe(&self.head) {
-            lines.push(("content", "an X.509 certificate".into()));
-            return [lines, certificate].concat();
+        if self.len == self.head.len() as u64 {
+            if let Some(certificate) = tss_cert::describe(&self.head) {
+                lines.push(("content", "an X.509 certificate".into()));
+                return [lines, certificate].concat();
+            }
+        } else if let [0x30, 0x80..=0xff, ..] = *self.head {
+            lines.push(("warning", "this may be a certificate that is too long to show".into()));
         }
-        let start = &self.head[..self.head.len().min(SHOWN_BYTES)];
+        // Many short lines would push the start off the screen.
+        let rows = self.head.split_inclusive(|&byte| byte == b'\n').take(SHOWN_ROWS);
+        let start = &self.head[..rows.map(<[u8]>::len).sum::<usize>().min(SHOWN_BYTES)];
         let text = start.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         // The cut may split the last character.
         let slack = if (start.len() as u64) < self.len { 3 } else { 0 };

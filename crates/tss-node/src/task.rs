@@ -56,7 +56,7 @@ pub enum Job {
 /// A committee, by name.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Shape {
-    /// By default half of the holders, rounded up and at least 2; in a reshare, what it is now.
+    /// By default a majority, or half where the scheme allows no more; in a reshare, what it is now.
     pub threshold: Option<u16>,
     /// With none, every holder in the roster; in a reshare, those who hold the key now.
     pub holders: Vec<Name>,

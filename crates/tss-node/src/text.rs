@@ -32,7 +32,7 @@ impl FromStr for Name {
     type Err = Failure;
 
     fn from_str(text: &str) -> Result<Self> {
-        let name: String = text.trim().nfc().take(Self::MAX_CHARS + 1).collect();
+        let name = compose(text.trim().chars().take(8 * Self::MAX_CHARS).collect());
         let has_length = (1..=Self::MAX_CHARS).contains(&name.chars().count());
         require(has_length, || format!("a name has 1 to {} characters", Self::MAX_CHARS))?;
         let is_allowed =
@@ -92,7 +92,11 @@ fn is_unseen(c: char) -> bool {
 }
 
 pub(crate) fn fold(text: &str) -> String {
-    text.trim().to_lowercase().nfc().collect()
+    compose(text.trim().to_lowercase())
+}
+
+fn compose(text: String) -> String {
+    if text.is_ascii() { text } else { text.nfc().collect() }
 }
 
 /// Parses TOML, with an error that gives the line and does not quote it.

@@ -99,9 +99,9 @@ impl Topic {
             Some((VERSION, Some((theirs, topic)))) if *theirs == roster.0 => {
                 codec::decode(topic).or_else(|_| refuse("the request is malformed"))
             }
-            Some((VERSION, _)) => refuse(&format!(
-                "its roster ({roster:.16}) differs from ours in an id, name, role or identity"
-            )),
+            Some((VERSION, _)) => {
+                refuse("its roster differs from ours in an id, name, role or identity")
+            }
             _ => refuse("it runs a release of tss whose messages differ from ours"),
         }
     }
@@ -139,7 +139,7 @@ impl Wire {
     /// Opens a wire for one answer.
     pub(crate) async fn query(node: &Arc<Node>, peer: PartyId, topic: &Topic) -> Result<Answer> {
         let query = async {
-            Self::open(node, peer, topic.encode(node.roster.fingerprint())).await?.answer().await
+            Self::open(node, peer, topic.encode(node.roster.digest)).await?.answer().await
         };
         crate::within(crate::PATIENCE, query).await
     }

@@ -167,7 +167,7 @@ pub(crate) struct Shape {
     /// Who holds a share [default: every holder in the roster; in a reshare, the present ones]
     #[arg(long, value_name = "NAME,NAME", value_delimiter = ',')]
     holders: Vec<Name>,
-    /// How many must sign [default: half, rounded up, and at least 2; in a reshare, as now]
+    /// How many must sign [default: a majority; in a reshare, as now]
     #[arg(long, value_name = "T")]
     threshold: Option<u16>,
 }

@@ -50,7 +50,8 @@ pub(super) fn restore(home: &Home, file: &Path, unlock: &Unlock, output: Output)
     let id = home.restore(file, &*unlock.existing()?)?;
     let text = format!(
         "Restored machine {id} in {:?}. Put roster.toml and any policy.toml there, and run `tss node`.\n\
-         Make sure that the old machine never runs again.",
+         Make sure that the old machine never runs again. A share that was retired after the backup\n\
+         is not retired here, so deal with any cheater first.",
         home.0
     );
     output.show(json!({ "id": id }), text)

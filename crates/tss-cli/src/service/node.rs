@@ -13,8 +13,8 @@ use tss::node::{Home, Node, Server};
 
 use super::{arguments, output::Output};
 
-/// Sessions compute, and wait for the store, on these. The more wait, the more share a commit.
-const BLOCKING_THREADS: usize = 128;
+/// Sessions wait for the store on these, and compute on one more for each core.
+const BLOCKING_THREADS: usize = 16;
 const SECONDS: [f64; 10] = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0];
 
 pub(super) fn run(home: &Home, arguments: &arguments::Node, output: Output) -> Result<()> {
@@ -27,8 +27,9 @@ pub(super) fn run(home: &Home, arguments: &arguments::Node, output: Output) -> R
     let levels = Targets::new().with_default(Level::ERROR).with_target("tss", arguments.log);
     tracing_subscriber::registry().with(log.with_filter(levels)).init();
 
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    runtime.enable_all().max_blocking_threads(BLOCKING_THREADS).build()?.block_on(async {
+    runtime.enable_all().max_blocking_threads(BLOCKING_THREADS + cores).build()?.block_on(async {
         let mut stops = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
         if let Some(address) = arguments.metrics {
             let exporter =

@@ -57,7 +57,7 @@ fn two_approvals_are_enough_in_pettit_s_scheme_while_a_third_holder_is_up() {
     site.restart("b", "");
     assert_eq!(site.json("a", "sign message --key p")["parties"], serde_json::json!(["a", "c"]));
     site.stop("b");
-    assert_says(site.expect("a", "sign message --key p", 4), "more holders must be up");
+    assert_says(site.expect("a", "sign message --key p --wait 0s", 4), "more holders must be up");
 }
 
 #[test]

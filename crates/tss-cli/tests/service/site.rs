@@ -14,7 +14,7 @@ use std::{
 use tempfile::TempDir;
 use tss::node::Home;
 
-pub(crate) const OPEN: &str = "[[allow]]\nrequesters = ['*']
+pub(crate) const OPEN: &str = "[[allow]]\nkeys = ['*']\nrequesters = ['*']
 actions = ['sign', 'keygen', 'import', 'refresh', 'reshare']\n";
 
 /// Below the ports that the system hands out, so that a stopped process gets its own back.

@@ -68,9 +68,8 @@ impl Lead<'_> {
         if let Some(answer) = self.accept(choice, &mut answers, &mut failures).await {
             return Ok(answer);
         }
-        if failures.values().all(|failure| failure.is_hearsay) {
-            let has_spoken = |id| answers.contains_key(&id) || failures.contains_key(&id);
-            let silent = choice.parties.filter(|id| !has_spoken(id));
+        if failures.is_empty() {
+            let silent = choice.parties.filter(|id| !answers.contains_key(&id));
             let failure = Kind::Unavailable.because("it did not finish");
             failures.extend(silent.iter().map(|id| (id, failure.clone())));
         }
@@ -118,6 +117,10 @@ impl Lead<'_> {
     ) -> Option<Answer> {
         let mut refute = |party: PartyId, failure| drop(failures.insert(party, failure));
         if let Action::Sign { .. } = self.request.action {
+            // Every scheme verifies a signature before it gives it out.
+            if let Some(own) = answers.remove(&self.node.me) {
+                return Some(own);
+            }
             while let Some((party, answer)) = answers.pop_first() {
                 match self.verify(&answer).await {
                     Ok(()) => return Some(answer),

@@ -6,7 +6,7 @@ use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::time::{Instant, sleep, sleep_until};
 use tss_core::{ByParty, Bytes, Committee, Digest, Parties, PartyId};
 
-use super::{Lead, choice::Choice, find::locate};
+use super::{Lead, choice::Choice, find::locate, lessons::Lessons};
 use crate::{
     Failure, HOLDER, Kind, News, Result,
     keys::Sharing,
@@ -17,6 +17,8 @@ use crate::{
 
 /// How long a workable team waits for a better one.
 const GRACE: Duration = Duration::from_millis(300);
+/// Under load the usual signers answer last, and others would all make set-ups of their own at once.
+const GRACE_UNDER_LOAD: Duration = Duration::from_secs(3);
 /// How long a request waits before it says for whom, and writes to those who are away.
 const QUIET: Duration = Duration::from_millis(500);
 const PAUSE: Duration = Duration::from_millis(50);
@@ -57,7 +59,7 @@ pub(super) struct Canvass<'a> {
 
 impl<'a> Canvass<'a> {
     pub(super) fn new(lead: &'a Lead<'a>) -> Self {
-        let ask = Topic::Ask(lead.request.clone()).encode(lead.node.roster.fingerprint());
+        let ask = Topic::Ask(lead.request.clone()).encode(lead.node.roster.digest);
         let (stances, wires, listening, committees, listed, written_to) = Default::default();
         let mut canvass =
             Self { lead, ask, stances, wires, listening, committees, listed, written_to };
@@ -66,7 +68,7 @@ impl<'a> Canvass<'a> {
         canvass
     }
 
-    pub(super) async fn gather(&mut self, strikes: &ByParty<u32>) -> Result<Choice> {
+    pub(super) async fn gather(&mut self, lessons: &Lessons) -> Result<Choice> {
         let (lead, began) = (self.lead, Instant::now());
         let quiet_until = began + QUIET;
         let (deadline, mut workable_since) = (lead.deadline.max(quiet_until), None);
@@ -74,8 +76,9 @@ impl<'a> Canvass<'a> {
         loop {
             self.ask_again_after_cuts();
             let (now, mut alarm) = (Instant::now(), deadline);
-            if let Some(choice) = lead.choose(&self.stances, strikes) {
-                alarm = alarm.min(*workable_since.get_or_insert(now) + GRACE);
+            if let Some(choice) = lead.choose(&self.stances, lessons) {
+                let grace = if lead.node.is_loaded() { GRACE_UNDER_LOAD } else { GRACE };
+                alarm = alarm.min(*workable_since.get_or_insert(now) + grace);
                 if !choice.could_improve || now >= alarm {
                     return Ok(choice);
                 }

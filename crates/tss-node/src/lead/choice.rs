@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use tss_core::{ByParty, Committee, Parties, PartyId};
 
-use super::{Lead, canvass::Stance};
+use super::{Lead, canvass::Stance, lessons::Lessons};
 use crate::{keys::Sharing, request::Action};
 
 #[derive(Clone, PartialEq, Eq)]
@@ -29,11 +29,7 @@ impl Lead<'_> {
     }
 
     /// Uses the newest sharing that enough of those who approved have.
-    pub(super) fn choose(
-        &self,
-        stances: &ByParty<Stance>,
-        strikes: &ByParty<u32>,
-    ) -> Option<Choice> {
+    pub(super) fn choose(&self, stances: &ByParty<Stance>, lessons: &Lessons) -> Option<Choice> {
         let required = self.required();
         if !required.iter().all(|id| matches!(stances.get(&id), Some(Stance::Approved { .. }))) {
             return None;
@@ -49,8 +45,8 @@ impl Lead<'_> {
             let has = |id| stances.get(&id).is_some_and(|it| it.sharings().contains(sharing));
             let may_have = |id| has(id) || matches!(stances.get(&id), Some(Stance::Asked));
             let holders = sharing.committee.holders();
-            let team = self.team(sharing, &holders.filter(has), strikes)?;
-            let best = self.team(sharing, &holders.filter(may_have), strikes);
+            let team = self.team(sharing, &holders.filter(has), lessons)?;
+            let best = self.team(sharing, &holders.filter(may_have), lessons);
             Some(Choice {
                 sharing: Some(sharing.clone()),
                 parties: team.union(&required).ok()?,
@@ -69,7 +65,7 @@ impl Lead<'_> {
         committee.holders().filter(may).len() >= needed
     }
 
-    fn team(&self, sharing: &Sharing, ready: &Parties, strikes: &ByParty<u32>) -> Option<Parties> {
+    fn team(&self, sharing: &Sharing, ready: &Parties, lessons: &Lessons) -> Option<Parties> {
         let (committee, scheme) = (&sharing.committee, self.served.scheme());
         if !self.is_possible(committee, |id| ready.contains(id)) {
             return None;
@@ -78,11 +74,12 @@ impl Lead<'_> {
             Action::Sign { .. } => {
                 // The same signers each time find what was presigned for them.
                 let mut order: Vec<_> = ready.iter().collect();
-                order.sort_by_key(|id| strikes.get(id));
+                order.sort_by_key(|&id| lessons.strikes(id));
                 let first = |count| Parties::new(order[..count].iter().copied()).ok();
                 let mut teams = (committee.threshold()..=order.len()).filter_map(first);
                 let afresh = teams.find(|team| scheme.signs_afresh(committee, team));
-                afresh.or_else(|| first(committee.threshold()))
+                let team = afresh.or_else(|| first(committee.threshold()));
+                team.filter(|team| !lessons.is_hopeless(sharing, team))
             }
             Action::Prepare { sharing: wanted, signers, .. } => {
                 let team = scheme.presigners(ready, signers);

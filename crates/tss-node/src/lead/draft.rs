@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tokio::time::Instant;
-use tss_core::{ByParty, Committee, Parties};
+use tss_core::{ByParty, Committee, Parties, scheme::Scheme};
 
 use super::{Lead, find};
 use crate::{
@@ -24,7 +24,8 @@ impl<'a> Lead<'a> {
             Job::Keygen { scheme, shape } | Job::Import { scheme, shape, .. } => {
                 let is_free = node.keys.confirmed(&name)?.is_none();
                 require(is_free, || format!("there is a key named {name} already"))?;
-                (node.schemes.get(scheme)?.clone(), None, shape.committee(node, None)?)
+                let served = node.schemes.get(scheme)?;
+                (served.clone(), None, shape.committee(node, served.scheme(), None)?)
             }
             _ => {
                 let key = node.unless_stopping(find(node, &name)).await?;
@@ -57,7 +58,9 @@ impl<'a> Lead<'a> {
                 Action::Sign { context, content: body.content(&served).await? }
             }
             Job::Refresh { revive } => Action::Refresh { revive },
-            Job::Reshare(shape) => Action::Reshare(shape.committee(node, Some(&committee))?),
+            Job::Reshare(shape) => {
+                Action::Reshare(shape.committee(node, served.scheme(), Some(&committee))?)
+            }
         };
         let request = Request { name, scheme, key: fingerprint, action };
         Case::check_form(node, &served, &request)?;
@@ -71,14 +74,26 @@ fn seeded() -> tss_core::Rng {
 }
 
 impl Shape {
-    fn committee(&self, node: &Node, now: Option<&Committee>) -> Result<Committee> {
+    fn committee(
+        &self,
+        node: &Node,
+        scheme: &dyn Scheme,
+        now: Option<&Committee>,
+    ) -> Result<Committee> {
         let named = self.holders.iter().map(|name| Ok(node.roster.named(name)?.id));
         let holders = match (named.collect::<Result<Vec<_>>>()?, now) {
             (named, _) if !named.is_empty() => Parties::new(named)?,
             (_, Some(now)) => now.holders().clone(),
             (_, None) => node.roster.with_role(HOLDER),
         };
-        let usual = now.map_or(holders.len().div_ceil(2).max(2), Committee::threshold);
-        Ok(Committee::new(self.threshold.map_or(usual, usize::from), holders)?)
+        if let Some(threshold) = self.threshold.map(usize::from).or(now.map(Committee::threshold)) {
+            return Ok(Committee::new(threshold, holders)?);
+        }
+        let (half, majority) = (holders.len() / 2, holders.len() / 2 + 1);
+        let committee = Committee::new(majority.max(2), holders.clone())?;
+        // A scheme for an honest majority cannot need more than half of an even number.
+        let fallback =
+            Committee::new(half, holders).ok().filter(|it| scheme.check_committee(it).is_ok());
+        Ok(fallback.filter(|_| scheme.check_committee(&committee).is_err()).unwrap_or(committee))
     }
 }

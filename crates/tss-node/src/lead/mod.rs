@@ -6,17 +6,18 @@ mod canvass;
 mod choice;
 mod draft;
 mod find;
+mod lessons;
 mod throttle;
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 use tss_core::{ByParty, Bytes, Committee, Parties};
 
-use self::{canvass::Canvass, choice::Choice};
-pub(crate) use self::{find::find, throttle::Throttle};
+use self::{canvass::Canvass, choice::Choice, lessons::Lessons};
+pub(crate) use self::{find::find, lessons::Suspects, throttle::Throttle};
 use crate::{
-    Body, Failure, KeyInfo, Kind, Node, Observer, Report, Result, Task, commit,
+    Body, Failure, KeyInfo, Kind, Node, Observer, PATIENCE, Report, Result, Task, commit,
     request::{Action, Request},
     schemes::Served,
     wire::{Answer, unexpected},
@@ -85,7 +86,7 @@ pub(crate) async fn prepare(
         observe: &|_| {},
     };
     let mut canvass = Canvass::new(&lead);
-    let choice = canvass.gather(&ByParty::new()).await?;
+    let choice = canvass.gather(&Lessons::default()).await?;
     let outcome = lead.attempt(&canvass, &choice).await;
     outcome.map(drop).map_err(|failures| lead.explain(failures))
 }
@@ -98,50 +99,40 @@ async fn remember(node: &Node, key: KeyInfo) -> Result<()> {
 impl Lead<'_> {
     /// Signing is tried again without those who may have spoilt it. All else is tried once.
     async fn pursue(&self) -> Result<(Choice, Answer)> {
-        let (mut strikes, mut spoilt) = (ByParty::<u32>::new(), Vec::<(Parties, Failure)>::new());
-        let mut attempts = self.request.action.attempts();
-        loop {
+        let (mut lessons, mut earlier) = (Lessons::recall(self.node), None::<Failure>);
+        for _ in 0..self.request.action.attempts() {
             let mut canvass = Canvass::new(self);
-            let choice = match (canvass.gather(&strikes).await, spoilt.last()) {
-                (Err(failure), Some((_, earlier))) => {
-                    let message = format!("{earlier}; then {failure}");
-                    return Err(earlier.kind.because(message));
-                }
-                (gathered, _) => gathered?,
-            };
-            // Only a lost link is worth another try among the same parties.
-            let is_hopeless = |(team, failure): &&(Parties, Failure)| {
-                *team == choice.team && failure.kind != Kind::Unavailable
-            };
-            if let Some((_, failure)) = spoilt.iter().find(is_hopeless) {
-                return Err(failure.clone());
-            }
+            let choice =
+                canvass.gather(&lessons).await.map_err(|failure| match earlier.take() {
+                    Some(earlier) if failure.kind == Kind::Usage => earlier,
+                    Some(earlier) => earlier.kind.because(format!("{earlier}; then {failure}")),
+                    None => failure,
+                })?;
+            let latest = self.deadline.max(Instant::now() + PATIENCE);
+            let busy = |_| Kind::Unavailable.because("timed out behind other sessions");
+            let turn = timeout_at(latest, self.served.throttle.enter()).await.map_err(busy)?;
 
-            let turn = self.served.throttle.enter().await;
-            self.stock_up(&choice).await?;
-            let failures = match self.attempt(&canvass, &choice).await {
-                Ok(answer) => {
-                    turn.succeed();
-                    canvass.conclude().await;
-                    return Ok((choice, answer));
+            let failures = match self.stock_up(&choice).await {
+                Err(failure)
+                    if failure.kind == Kind::Unavailable && Instant::now() > self.deadline =>
+                {
+                    return Err(failure);
                 }
-                Err(failures) => failures,
+                Err(failure) => ByParty::from([(self.node.me, failure)]),
+                Ok(()) => match self.attempt(&canvass, &choice).await {
+                    Ok(answer) => {
+                        turn.succeed();
+                        canvass.conclude().await;
+                        return Ok((choice, answer));
+                    }
+                    Err(failures) => failures,
+                },
             };
-            // Nothing shows whether the accuser or the accused lies, but the liar is in every failure.
-            for (&party, failure) in failures.iter().filter(|(_, failure)| !failure.is_hearsay) {
-                let is_trusted = party == self.node.me && !failure.suspects.is_empty();
-                let accuser = Some(party).filter(|_| !is_trusted);
-                let accused = choice.team.filter(|id| id != party && failure.suspects.contains(id));
-                accused.iter().chain(accuser).for_each(|id| *strikes.entry(id).or_default() += 1);
-            }
-            let failure = self.explain(failures);
-            attempts -= 1;
-            if attempts == 0 {
-                return Err(failure);
-            }
-            tracing::info!(key = %self.request.name, %failure, "trying again");
-            spoilt.push((choice.team, failure));
+            lessons.learn(self.node, &choice, &failures);
+            let failure = earlier.insert(self.explain(failures));
+            tracing::info!(key = %self.request.name, %failure, "an attempt failed");
         }
+        Err(earlier.unwrap_or_else(unexpected))
     }
 
     /// In some schemes, few signers need more holders to presign for them.

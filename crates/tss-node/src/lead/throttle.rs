@@ -13,12 +13,14 @@ use tokio::{
 use crate::lock;
 
 const QUICK: Duration = Duration::from_secs(1);
+const BUDGET_BYTES: usize = 128 << 20;
 const LEAST: usize = 2;
 const MOST: usize = 1024;
 
 pub(crate) struct Throttle {
     free: Semaphore,
     limit: Mutex<usize>,
+    most: usize,
 }
 
 pub(crate) struct Turn<'a> {
@@ -27,13 +29,14 @@ pub(crate) struct Turn<'a> {
     began: Instant,
 }
 
-impl Default for Throttle {
-    fn default() -> Self {
-        Self { free: Semaphore::new(LEAST), limit: Mutex::new(LEAST) }
-    }
-}
-
 impl Throttle {
+    /// For sessions that take about `footprint` bytes each.
+    pub(crate) fn new(footprint: usize) -> Self {
+        let most = (BUDGET_BYTES / footprint.max(1)).clamp(1, MOST);
+        let limit = LEAST.min(most);
+        Self { free: Semaphore::new(limit), limit: Mutex::new(limit), most }
+    }
+
     pub(crate) async fn enter(&self) -> Turn<'_> {
         let permit = self.free.acquire().await.expect("it is never closed");
         Turn { throttle: self, permit, began: Instant::now() }
@@ -42,10 +45,10 @@ impl Throttle {
 
 impl Turn<'_> {
     pub(crate) fn succeed(self) {
-        let Throttle { free, limit } = self.throttle;
+        let Throttle { free, limit, most } = self.throttle;
         let (mut limit, is_quick) = (lock(limit), self.began.elapsed() < QUICK);
         // A limit that was not reached has not been shown to be bearable.
-        if is_quick && *limit < MOST && free.available_permits() == 0 {
+        if is_quick && *limit < *most && free.available_permits() == 0 {
             *limit += 1;
             free.add_permits(1);
         } else if !is_quick && *limit > LEAST {

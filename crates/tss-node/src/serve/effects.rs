@@ -7,21 +7,29 @@ use tss_store::Update;
 
 use super::Case;
 use crate::{
-    KeyInfo, commit,
-    keys::{Entry, Sharing, retirement},
+    KeyInfo,
+    keys::{Entry, Sharing},
     lock,
     request::Action,
+    retirements::Retirements,
 };
 
 pub(crate) struct Effects {
     case: Arc<Case>,
-    /// What this session has retired, and not revived.
-    guarded: Mutex<Vec<Digest>>,
+    /// The sharing that it works on.
+    sharing: Option<Digest>,
+    /// The pools that it has retired.
+    retired: Mutex<Vec<Digest>>,
 }
 
 impl Effects {
-    pub(crate) fn new(case: &Arc<Case>) -> Arc<Self> {
-        Arc::new(Self { case: case.clone(), guarded: Mutex::default() })
+    pub(crate) fn new(case: &Arc<Case>, sharing: Option<Digest>) -> Arc<Self> {
+        Arc::new(Self { case: case.clone(), sharing, retired: Mutex::default() })
+    }
+
+    fn apply_noting(&self, effect: Effect, key: Digest, retired_in: Option<Digest>) -> Result<()> {
+        let records = vec![Retirements::record(key, retired_in)];
+        self.case.node.store.commit(Update { effect: Some(effect), records, ..Update::default() })
     }
 
     fn key(&self) -> Result<Digest> {
@@ -67,18 +75,21 @@ impl Store for Effects {
                 Ok(())
             }
             Effect::Retire { pool } => {
-                node.store.apply(effect).inspect(|()| lock(&self.guarded).push(pool))
+                let key = request.key.ok_or(Error::misuse("a new key has nothing to retire"))?;
+                lock(&node.retirements.checking).push(key);
+                lock(&self.retired).push(pool);
+                self.apply_noting(effect, key, self.sharing)
             }
-            // Else a cheater whose refreshes a policy approves could learn a share bit by bit.
-            Effect::Revive { pool }
-                if !lock(&self.guarded).contains(&pool)
-                    && !matches!(request.action, Action::Refresh { revive: true }) =>
-            {
-                node.store.apply(Effect::Spend { pool, items: 0..0 })
-            }
-            Effect::Revive { pool } => {
-                node.store.apply(effect).inspect(|()| lock(&self.guarded).retain(|&it| it != pool))
-            }
+            Effect::Revive { pool } => match request.key {
+                Some(key) if lock(&self.retired).contains(&pool) => {
+                    self.apply_noting(effect, key, None)
+                }
+                _ if matches!(request.action, Action::Refresh { revive: true }) => {
+                    node.store.apply(effect)
+                }
+                // Else a cheater whose refreshes a policy approves could learn a share bit by bit.
+                _ => node.store.apply(Effect::Spend { pool, items: 0..0 }),
+            },
             Effect::Spend { .. } => node.store.apply(effect),
         }
     }
@@ -86,9 +97,10 @@ impl Store for Effects {
 
 impl Drop for Effects {
     fn drop(&mut self) {
-        if let Some(key) = self.case.request.key.filter(|_| !lock(&self.guarded).is_empty()) {
-            let records = vec![retirement(key, true)];
-            drop(commit(&self.case.node.store, Update { records, ..Update::default() }));
+        for _ in lock(&self.retired).drain(..) {
+            let mut checking = lock(&self.case.node.retirements.checking);
+            let place = checking.iter().position(|&key| Some(key) == self.case.request.key);
+            place.map(|place| checking.swap_remove(place));
         }
     }
 }

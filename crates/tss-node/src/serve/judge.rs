@@ -75,8 +75,7 @@ pub(super) fn needs_operator(case: &Case) -> bool {
 }
 
 fn rule(case: &Case) -> Option<&Rule> {
-    // New shares end a retirement, and that is the operator's to decide.
-    if case.request.action.changes_shares() && case.is_retired() != Ok(false) {
+    if case.would_end_retirement() != Ok(false) {
         return None;
     }
     case.node.policy.rule_for(&case.node.roster.machine(case.requester)?.name, &case.request)

@@ -3,6 +3,7 @@
 mod effects;
 mod judge;
 mod loading;
+mod message;
 mod perform;
 mod vet;
 
@@ -48,7 +49,7 @@ pub(crate) fn spawn(node: &Arc<Node>, wire: Wire) {
 
 /// The last answer on `wire`, if it needs one.
 async fn answer(node: &Arc<Node>, wire: &Wire) -> Result<Option<Answer>> {
-    let topic = Topic::decode(&wire.bytes().await?, node.roster.fingerprint())?;
+    let topic = Topic::decode(&wire.bytes().await?, node.roster.digest)?;
     if let Topic::Ask(request) = topic {
         return attend(&Case::vet(node, wire.peer, request)?, wire).await;
     }
@@ -91,7 +92,8 @@ async fn attend(case: &Arc<Case>, wire: &Wire) -> Result<Option<Answer>> {
     match node.unless_stopping(started).await? {
         (_, Order::Done) => node.approvals.remove(wire.peer, case.id).await.map(|()| None),
         (Some(grounds), Order::Start(plan, share)) if plan.tickets.contains(&ticket) => {
-            perform::perform(case, wire, grounds, plan, share).await.map(Some)
+            // Boxed, so that a request that only waits is small.
+            Box::pin(perform::perform(case, wire, grounds, plan, share)).await.map(Some)
         }
         _ => Err(unexpected()),
     }
@@ -99,7 +101,7 @@ async fn attend(case: &Arc<Case>, wire: &Wire) -> Result<Option<Answer>> {
 
 /// Takes a letter, which is how a request reaches an operator while the requester is away.
 pub(crate) async fn read_letter(node: &Arc<Node>, from: PartyId, bytes: &[u8]) -> Result<()> {
-    match Topic::decode(bytes, node.roster.fingerprint())? {
+    match Topic::decode(bytes, node.roster.digest)? {
         Topic::Withdraw(id) => node.approvals.remove(from, id).await,
         Topic::Ask(request) => match Case::vet(node, from, request)? {
             case if judge::needs_operator(&case) => {

@@ -5,31 +5,33 @@ use std::{
     time::Duration,
 };
 
-use aws_lc_rs::digest::{Context, SHA256};
 use tokio::{
     sync::watch,
     time::{Instant, sleep},
 };
 use tss_core::{
-    Bytes, Digest, Effect, Party, Progress, Session, SessionId, Store, StoredShare, Transcript,
-    scheme::{Handover, Key, Message, PublicKey},
+    Bytes, Digest, Effect, Error, Party, Progress, Session, SessionId, Store, StoredShare,
+    Transcript,
+    scheme::{Handover, Key},
 };
 use tss_store::Update;
 
-use super::{Case, Effects, judge::Grounds, loading};
+use super::{Case, Effects, judge::Grounds, loading, message};
 use crate::{
-    Event, KeyInfo, Kind, PATIENCE, Result, blocking,
+    Event, KeyInfo, Kind, Result, blocking,
     cache::Lease,
     commit,
     failure::require,
-    keys::{Sharing, retirement},
+    keys::Sharing,
     random_digest,
-    request::{Action, Content},
+    request::Action,
+    retirements::Retirements,
     system_rng,
-    wire::{Answer, Order, Plan, Wire, unexpected},
-    within,
+    wire::{Answer, Plan, Wire, unexpected},
 };
 
+/// Above a share of any scheme, with the most holders.
+const MAX_SHARE_BYTES: usize = 1 << 20;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
 pub(super) async fn perform(
@@ -41,6 +43,10 @@ pub(super) async fn perform(
 ) -> Result<Answer> {
     let Case { node, request, .. } = &**case;
     let parties = case.check_plan(&plan)?;
+    let longest = if let Action::Import(_) = request.action { MAX_SHARE_BYTES } else { 0 };
+    if share.len() > longest {
+        return Err(unexpected());
+    }
     let run = Run { case, wire, plan: &plan };
     if grounds == Grounds::Harmless {
         return run.prepare().await.map(|()| Answer::Finished);
@@ -49,7 +55,12 @@ pub(super) async fn perform(
     let mut _turn = None;
     if request.action.changes_shares() && !case.is_helper() {
         _turn = Some(node.activity.change(&request.name).await?);
+        // The approval may be from long ago.
         case.check_name()?;
+        case.check_retirement()?;
+        if grounds == Grounds::Policy && case.would_end_retirement()? {
+            return Err(Error::Retired.into());
+        }
     }
 
     let note = format!("{}; among {}", grounds.describe(), node.roster.list(&parties));
@@ -74,8 +85,10 @@ pub(super) async fn perform(
     let news = news.filter(|news| !case.is_helper() && case.known.as_ref() != Some(news));
     let mut records =
         Vec::from_iter(news.map(|it| node.keys.confirmation(it)).transpose()?.flatten());
-    let ends_retirement = request.action.changes_shares() && grounds != Grounds::Policy;
-    records.extend(request.key.filter(|_| ends_retirement).map(|key| retirement(key, false)));
+    let ends_retirement = grounds != Grounds::Policy
+        && matches!(request.action, Action::Refresh { revive: true } | Action::Reshare(_));
+    records
+        .extend(request.key.filter(|_| ends_retirement).map(|key| Retirements::record(key, None)));
     let log = audit.record(Event::Finished, String::new());
     let stored = commit(&node.store, Update { records, log, ..Update::default() });
     if request.action.changes_shares() {
@@ -105,7 +118,8 @@ impl Run<'_> {
             Action::Sign { context, content } => {
                 let lease = self.key().await?;
                 let key = &*lease.get().key;
-                let message = self.read(key.public_key(), context, content).await?;
+                let _room = message::room(self.case, content).await?;
+                let message = message::read(self.wire, key.public_key(), context, content).await?;
                 let signature = self.drive(key.sign(session, team, &message)?, reports).await?;
                 lease.get().uses.fetch_add(1, Ordering::Relaxed);
                 node.refills.note(self.case, &lease, team);
@@ -159,7 +173,7 @@ impl Run<'_> {
         let new = self.drive(party, reports).await?;
         // A machine that was restored from a backup has older shares, which the protocol did not see.
         let finish = Effect::Finish { key, run: random_digest(), epoch: new.epoch() };
-        let effects = Effects::new(self.case);
+        let effects = self.effects();
         blocking(move || Ok(effects.apply(finish)?)).await.map(|()| new)
     }
 
@@ -197,6 +211,10 @@ impl Run<'_> {
         (session.on_progress(move |progress| _ = report.send_replace(Some(progress))), reports)
     }
 
+    fn effects(&self) -> Arc<Effects> {
+        Effects::new(self.case, self.plan.sharing.as_ref().map(|sharing| sharing.digest))
+    }
+
     /// The key's fingerprint, and the digest of the sharing.
     fn names(&self) -> Result<(Digest, Digest)> {
         let sharing = self.plan.sharing.as_ref().map(|sharing| sharing.digest);
@@ -205,6 +223,9 @@ impl Run<'_> {
 
     async fn key(&self) -> Result<Lease> {
         let (key, sharing) = self.names()?;
+        if !self.case.request.action.changes_shares() {
+            self.case.node.retirements.admit(key, sharing)?;
+        }
         let lease = match self.case.is_helper() {
             true => loading::as_helper(self.case, key, sharing, &self.plan.team).await?,
             false => loading::own(&self.case.node, key, sharing).await?,
@@ -214,40 +235,6 @@ impl Run<'_> {
         let is_as_planned = self.plan.sharing.as_ref() == Some(&loaded.sharing)
             && KeyInfo::of(&self.case.request, &*loaded.key).fingerprint() == key;
         is_as_planned.then_some(lease).ok_or_else(unexpected)
-    }
-
-    /// Hashes the message, and fetches what did not fit in the request.
-    async fn read(
-        &self,
-        key: &dyn PublicKey,
-        context: &[u8],
-        content: &Content,
-    ) -> Result<Message> {
-        let mut hasher = key.hasher(context)?;
-        hasher.reserve(content.len)?;
-        hasher.update(&content.head)?;
-        if content.is_whole() {
-            return Ok(hasher.finish());
-        }
-        let (mut check, mut rest) =
-            (Context::new(&SHA256), content.len - content.head.len() as u64);
-        check.update(&content.head);
-        while rest > 0 {
-            self.wire.send(&Answer::More).await?;
-            let Order::Piece(piece) = within(PATIENCE, self.wire.receive()).await? else {
-                return Err(unexpected());
-            };
-            let left = rest.checked_sub(piece.len() as u64).filter(|&left| left < rest);
-            rest = left.ok_or_else(unexpected)?;
-            check.update(&piece);
-            hasher.update(&piece)?;
-        }
-        if check.finish().as_ref() != content.sha256 {
-            return Err(Kind::Fault.because("the message is not the one that was approved"));
-        }
-        self.wire.send(&Answer::More).await?;
-        let Order::Go = self.wire.receive().await? else { return Err(unexpected()) };
-        Ok(hasher.finish())
     }
 
     /// Runs `party` for as long as the requester stays on the line.
@@ -262,7 +249,7 @@ impl Run<'_> {
         };
         tokio::select! {
             biased;
-            output = self.case.node.mesh.run(party, Effects::new(self.case)) => Ok(output?),
+            output = self.case.node.mesh.run(party, self.effects()) => Ok(output?),
             _ = self.wire.bytes() => Err(Kind::Unavailable.because("the requester hung up")),
             never = relay => never,
         }

@@ -36,9 +36,7 @@ impl Case {
             let has_part = action.new_committee().is_some_and(|to| to.holders().contains(node.me))
                 || action.needs_sharing() && !case.sharings()?.is_empty();
             require(has_part, || format!("it has no share of {name}"))?;
-            if matches!(action, Action::Refresh { revive: false }) && case.is_retired()? {
-                return Err(Error::Retired.into());
-            }
+            case.check_retirement()?;
         }
         Ok(case.into())
     }
@@ -122,8 +120,15 @@ impl Case {
         self.served.helpers(&self.request.action).contains(self.node.me)
     }
 
-    pub(crate) fn is_retired(&self) -> Result<bool> {
-        self.request.key.map_or(Ok(false), |key| self.node.keys.is_retired(key))
+    /// New shares end a retirement, and that is the operator's to decide.
+    pub(crate) fn would_end_retirement(&self) -> Result<bool> {
+        let key = self.request.key.filter(|_| self.request.action.changes_shares());
+        Ok(key.map_or(Ok(false), |key| self.node.retirements.has(key))?)
+    }
+
+    pub(crate) fn check_retirement(&self) -> Result<()> {
+        let is_plain = matches!(self.request.action, Action::Refresh { revive: false });
+        if is_plain && self.would_end_retirement()? { Err(Error::Retired.into()) } else { Ok(()) }
     }
 
     pub(crate) fn sharings(&self) -> Result<Vec<Sharing>> {

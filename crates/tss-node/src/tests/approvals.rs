@@ -105,14 +105,17 @@ async fn a_policy_covers_only_its_requesters_actions_and_keys() {
 async fn a_command_sees_the_request_and_approves_denies_or_leaves_it() {
     let script = r#"case $(cat) in *\"text\":\"good\"*) exit 0;; *bad\"*) exit 1;; esac; exit 2"#;
     let site = Site::new(&[HOLDER; 2]);
-    let policy = format!("[[allow]]\nrequesters = ['m1']\ncommand = ['sh', '-c', '{script}']");
+    let policy =
+        format!("[[allow]]\nkeys = ['*']\nrequesters = ['m1']\ncommand = ['sh', '-c', '{script}']");
     let [one, two] = pair(&site, &policy).await;
     submit(&one, "k", sign("good")).await.unwrap();
     assert_fails(submit(&one, "k", sign("bad")).await, Kind::Denied, "its policy denied");
     let (report, _) = tokio::join!(submit(&one, "k", sign("odd")), decide_next(&two, true));
     report.unwrap();
 
-    let two = site.restart(two, "[[allow]]\nrequesters = ['*']\ncommand = ['/no/such']").await;
+    let two = site
+        .restart(two, "[[allow]]\nkeys = ['*']\nrequesters = ['*']\ncommand = ['/no/such']")
+        .await;
     let (report, _) = tokio::join!(submit(&one, "k", sign("good")), decide_next(&two, false));
     assert_fails(report, Kind::Denied, "its operator denied");
 }

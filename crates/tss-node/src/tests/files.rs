@@ -48,6 +48,13 @@ fn an_untidy_roster_reads_as_a_clean_one() {
 }
 
 #[test]
+fn a_roster_s_fingerprint_covers_whom_it_trusts() {
+    let [ours, theirs] =
+        [clean(), clean().replace("abab", "cdcd")].map(|it| it.parse::<Roster>().unwrap());
+    assert!(ours.digest == theirs.digest && ours.fingerprint() != theirs.fingerprint());
+}
+
+#[test]
 fn a_bad_roster_s_error_names_the_cause() {
     for (from, to, words) in [
         ("id = 2", "id = 1", "Zoë's laptop and bob have the same id"),
@@ -76,11 +83,12 @@ fn a_policy_with_a_slip_in_it_is_refused() {
     let roster = clean().parse().unwrap();
     for (rule, words) in [
         ("keys = ['k']", "missing field `requesters`"),
+        ("requesters = ['bob']", "missing field `keys`"),
         ("requesters = ['bob']\nkey = ['k']", "unknown field `key`"),
-        ("requesters = ['bobb']", "no machine named bobb"),
-        ("requesters = ['bob']\nactions = ['revive']", "and not \"revive\""),
+        ("requesters = ['bobb']\nkeys = ['k']", "no machine named bobb"),
+        ("requesters = ['bob']\nkeys = ['k']\nactions = ['revive']", "and not \"revive\""),
         ("requesters = ['bob']\nkeys = ['*-test']", "cannot have '*'"),
-        ("requesters = ['bob']\ncommand = []", "a command is empty"),
+        ("requesters = ['bob']\nkeys = ['k']\ncommand = []", "a command is empty"),
     ] {
         let policy = format!("[[allow]]\r\n{rule}").parse::<Policy>();
         assert_fails(policy.and_then(|policy| policy.check(&roster)), Kind::Usage, words);
@@ -98,6 +106,14 @@ fn an_operator_sees_all_of_a_message_or_is_told_that_there_is_more() {
         lines("pay Zoë\r\n\x1b[1A\\n".as_bytes()),
         [text("pay Zoë\\r"), text(r"\u{1b}[1A\\n")]
     );
+    assert!(lines(&[b'\n'; 100])[30].1.starts_with("70 more bytes"));
+    let long = Message {
+        context: Default::default(),
+        len: 9,
+        sha256: [0; 32],
+        head: vec![0x30, 0x83].into(),
+    };
+    assert!(long.lines()[2].1.contains("may be a certificate"));
     assert_eq!(lines(b"a\xff"), [("hex", "61ff".into())]);
     assert!(lines("é".repeat(1500).as_bytes())[1].1.starts_with("952 more bytes are not shown"));
 }

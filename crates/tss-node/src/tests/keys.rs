@@ -178,11 +178,15 @@ async fn after_a_cheat_no_policy_renews_the_shares() {
     let (name, scheme, action) =
         (key.name.clone(), key.scheme.clone(), Action::Reshare(key.committee.clone()));
     let request = Request { name, scheme, key: Some(key.fingerprint()), action };
-    let session = serve::Effects::new(&serve::Case::vet(&two, id(1), request).unwrap());
+    let (fingerprint, case) = (key.fingerprint(), serve::Case::vet(&two, id(1), request).unwrap());
+    let session = serve::Effects::new(&case, Some(Digest([2; 32])));
     session.apply(Effect::Retire { pool: Digest([1; 32]) }).unwrap();
+    assert_eq!(two.retirements.has(fingerprint), Ok(false), "it may be only for a check");
     drop(session);
-    until(|| two.keys.is_retired(key.fingerprint()).unwrap().then_some(())).await;
+    assert!(two.keys().await.unwrap()[0].is_retired);
 
+    // It was retired in another sharing than this one.
+    assert_fails(submit(&one, "k", sign("a")).await, Kind::Retired, "m2: this");
     assert_fails(
         submit(&one, "k", Job::Refresh { revive: false }).await,
         Kind::Retired,
@@ -192,4 +196,12 @@ async fn after_a_cheat_no_policy_renews_the_shares() {
     assert_fails(try_briefly(&one, "k", reshare()).await, Kind::Unavailable, "not approved");
     tokio::join!(submit(&one, "k", reshare()), decide_next(&two, true)).0.unwrap();
     submit(&one, "k", Job::Refresh { revive: false }).await.unwrap();
+}
+
+#[tokio::test]
+async fn by_default_a_majority_must_sign() {
+    let site = Site::new(&[HOLDER; 4]);
+    let [one, ..] = &site.start_all::<4>(OPEN).await;
+    let job = Job::Keygen { scheme: "frost-ed25519".into(), shape: Shape::default() };
+    assert_eq!(submit(one, "k", job).await.unwrap().key.committee.threshold(), 3);
 }

@@ -28,7 +28,7 @@ const SCHEMES: [&dyn Scheme; 3] = [
     &tss_mldsa_tee::MlDsaTee(tss_mldsa::Level::MlDsa44),
     &tss_ecdsa::two_party::PairScheme(tss_lindell::Lindell17(tss_curve::NistP256)),
 ];
-const OPEN: &str = "[[allow]]\nrequesters = ['*']
+const OPEN: &str = "[[allow]]\nkeys = ['*']\nrequesters = ['*']
 actions = ['sign', 'keygen', 'import', 'refresh', 'reshare']";
 const WAIT: Duration = Duration::from_secs(60);
 

@@ -36,7 +36,7 @@ fn signing(key: &KeyInfo, content: Content) -> Request {
 }
 
 async fn ask(from: &Arc<Node>, request: &Request) -> Wire {
-    let topic = Topic::Ask(request.clone()).encode(from.roster.fingerprint());
+    let topic = Topic::Ask(request.clone()).encode(from.roster.digest);
     Wire::open(from, id(2), topic).await.unwrap()
 }
 
@@ -133,7 +133,7 @@ async fn an_approval_is_its_requester_s_alone_and_runs_out() {
     for asked in [signing(&key, content(b"a")), request(&key, Action::Refresh { revive: false })] {
         let _waiting = ask(&one, &asked).await;
         let granted = decide_next(&two, true).await.id;
-        let withdrawal = Topic::Withdraw(granted).encode(two.roster.fingerprint());
+        let withdrawal = Topic::Withdraw(granted).encode(two.roster.digest);
         serve::read_letter(&two, id(3), &withdrawal).await.unwrap();
         let borrowed = ask(&three, &asked).await;
         assert!(matches!(borrowed.answer().await, Ok(Answer::Pending)));
@@ -195,7 +195,8 @@ async fn work_ahead_is_small_and_only_for_a_key_s_parties() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_flood_stays_under_its_cap_while_others_sign() {
-    let (_site, [one, two, three], key) = scene("[[allow]]\nrequesters = ['m1']").await;
+    let (_site, [one, two, three], key) =
+        scene("[[allow]]\nkeys = ['*']\nrequesters = ['m1']").await;
     let flood = async {
         let mut wires = Vec::new();
         for n in 0..tss_transport::MAX_LINES as u32 {
@@ -220,4 +221,26 @@ async fn a_flood_stays_under_its_cap_while_others_sign() {
 
     let oversized = Wire::open(&three, id(2), vec![1; 1 << 20].into()).await.unwrap();
     assert_fails(oversized.answer().await, Kind::Usage, "too long");
+}
+
+#[tokio::test]
+async fn it_cannot_park_a_policy_s_approval_until_after_a_retirement() {
+    let (_site, [one, two, _], key) = scene(OPEN).await;
+    let mut parked = Vec::new();
+    for action in [Action::Refresh { revive: false }, Action::Reshare(key.committee.clone())] {
+        parked.push(approved(&one, &request(&key, action)).await);
+    }
+    let records = vec![retirements::Retirements::record(key.fingerprint(), Some(Digest([0; 32])))];
+    two.store.commit(tss_store::Update { records, ..Default::default() }).unwrap();
+    for (wire, plan) in parked {
+        assert_fails(start(&wire, plan).await, Kind::Retired, "retired");
+    }
+}
+
+#[tokio::test]
+async fn only_an_import_carries_a_share() {
+    let (_site, [one, ..], key) = scene(OPEN).await;
+    let (wire, plan) = approved(&one, &signing(&key, content(b"a"))).await;
+    wire.send(&Order::Start(plan, vec![0].into())).await.unwrap();
+    assert_fails(wire.answer().await, Kind::Fault, "malformed");
 }

@@ -30,7 +30,7 @@ async fn impostor(
     task.spawn(async move {
         loop {
             let wire = Wire::from(mesh.accept().await);
-            let topic = Topic::decode(&wire.bytes().await.unwrap(), roster.fingerprint()).unwrap();
+            let topic = Topic::decode(&wire.bytes().await.unwrap(), roster.digest).unwrap();
             if let Topic::Ask(request) = &topic {
                 let sharings = request.key.map(|key| Keys(store.clone()).sharings(key).unwrap());
                 let sharings = sharings.into_iter().flatten().collect();
@@ -65,9 +65,10 @@ async fn signing_does_without_a_holder_who_is_down_and_says_whom_it_lacks() {
 
 #[tokio::test]
 async fn signing_is_tried_again_without_a_holder_who_forges_accuses_or_hangs_up() {
-    let lies: [fn(&Topic) -> Option<Answer>; 3] = [
+    let lies: [fn(&Topic) -> Option<Answer>; 4] = [
         |_| Some(Answer::Signature(vec![1; 64].into())),
         |_| Some(Answer::Failed(tss_core::Error::fault(id(2), "it cheats").into())),
+        |_| Some(Answer::Failed(Failure { is_hearsay: true, ..Kind::Unavailable.because("no") })),
         |_| None,
     ];
     for lie in lies {
