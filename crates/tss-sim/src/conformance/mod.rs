@@ -4,6 +4,7 @@
 
 mod honest;
 mod lifecycle;
+mod mutation;
 mod tampering;
 
 use std::{
@@ -48,6 +49,7 @@ macro_rules! conformance {
             misdirected_messages_are_a_mismatch
             replayed_payloads_do_no_harm
             two_stories_never_give_two_outputs
+            mutated_runs_do_no_harm
             a_flood_stays_under_the_cap
             stored_shares_open_and_damage_is_refused
             new_epochs_keep_the_key_and_erase_old_shares
@@ -74,6 +76,8 @@ pub struct Suite<'a> {
     is_sampled: bool,
     /// Sets of shares that have been seen to sign.
     working: RefCell<Vec<ByParty<StoredShare>>>,
+    /// For each scene, who sends how many messages in an undisturbed run.
+    senders: RefCell<BTreeMap<usize, Vec<(PartyId, usize)>>>,
 }
 
 impl<'a> Suite<'a> {
@@ -84,7 +88,8 @@ impl<'a> Suite<'a> {
         let mut origin = Cluster::generate(scheme, &committee, 1).unwrap();
         let newcomer = PartyId::new(40_000).unwrap();
         origin.enrol(&newcomer.into());
-        Self { scheme, committee, origin, newcomer, is_sampled: false, working: RefCell::default() }
+        let (working, senders) = Default::default();
+        Self { scheme, committee, origin, newcomer, is_sampled: false, working, senders }
     }
 
     /// Attacks only some messages and steps of each operation: fewer the more it sends, and at least one.
