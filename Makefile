@@ -1,6 +1,6 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo test vectors slow lint card setup test-setup
+.PHONY: demo test vectors slow fuzz adoption lint card setup test-setup
 
 demo: setup
 	cargo run --locked --release -p tss-cli -- demo README.md
@@ -16,6 +16,14 @@ vectors: test-setup
 # Eleven processes, of which seven sign by MPC. It takes minutes, and 10 GB of memory.
 slow: setup
 	cargo run --locked --release -p tss-cli -- demo README.md --scheme ml-dsa-44-mpc --threshold 7 --parties 11
+
+# SECONDS=0 only replays the seeds.
+SECONDS = 600
+fuzz: setup
+	sh scripts/fuzz.sh $(SECONDS) $(TARGETS)
+
+adoption: setup
+	sh scripts/adoption.sh
 
 # The fuzzers and the peer benchmark stand outside the workspace, and share its build directory here.
 # The feature `pcsc` needs pkg-config and libpcsclite-dev; the peers cmake, libgmp-dev and libssl-dev.

@@ -52,6 +52,9 @@ fn an_x_above_the_order_is_reduced_and_still_recovers() {
     let key = VerifyingKey(Element::new(key).unwrap());
     let signed = key.release(&digest, &nonce, &s).unwrap();
     key.verify_prehash(&digest, &signed.signature).unwrap();
+    // Here r and s are one byte long. Only DER may drop their leading zeros.
+    assert_eq!(signed.to_der(), [0x30, 6, 2, 1, offset, 2, 1, 1]);
+    assert_eq!(signed.signature.to_vec(), [&[0; 31][..], &[offset], &[0; 31], &[1]].concat());
     let recovered = ecdsa::VerifyingKey::recover_from_prehash(
         digest.as_ref(),
         &signed.signature,

@@ -54,6 +54,20 @@ pub struct Offer<C: EcdsaCurve> {
 ///     presignature.claim(digest, store);
 /// }
 /// ```
+///
+/// ```compile_fail,E0599
+/// # use {tss_curve::Secp256k1 as C, tss_pettit::Presignature};
+/// fn copy(it: Presignature<C>) -> Presignature<C> {
+///     it.clone()
+/// }
+/// ```
+///
+/// ```compile_fail,E0599
+/// # use {tss_curve::{Secp256k1 as C, bip32::Path}, tss_pettit::Presignature};
+/// fn late(it: Presignature<C>, path: Path) {
+///     it.derive(&path);
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Presignature<C: EcdsaCurve> {
     pub(crate) offer: Offer<C>,

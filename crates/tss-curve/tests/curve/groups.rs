@@ -189,3 +189,19 @@ fn key_files_are_those_of_aws_lc() {
         aws::Ed25519KeyPair::generate().unwrap().public_key().as_der().unwrap().as_ref(),
     );
 }
+
+#[test]
+fn an_uncompressed_point_must_be_reduced_and_on_the_curve() {
+    use tss_curve::{Curve, Element, Secp256k1 as C};
+    // On secp256k1 x = 1 has a point, and 1 + p fits in 32 bytes.
+    let point = Element::<C>::from_bytes(&[&[2][..], &[0; 31], &[1]].concat()).unwrap().point();
+    let valid = C::uncompressed(&point).unwrap();
+    assert_eq!(C::from_uncompressed(&valid), Some(point));
+
+    let unreduced = [&[4][..], &[0xff; 27], &[0xfe, 0xff, 0xff, 0xfc, 0x30], &valid[33..]].concat();
+    let off_curve = [&valid[..64], &[valid[64] ^ 1]].concat();
+    let (zero, hybrid) = ([&[4][..], &[0; 64]].concat(), [&[6], &valid[1..]].concat());
+    for bad in [&unreduced, &off_curve, &zero, &hybrid, &valid[..64], &valid[..1], &[]] {
+        assert_eq!(C::from_uncompressed(bad), None);
+    }
+}

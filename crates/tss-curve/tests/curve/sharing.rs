@@ -10,6 +10,7 @@ on_every_curve! {
     verifying_shares_give_back_the_package,
     pedersen_shares_verify,
     a_proof_binds_its_whole_statement,
+    a_challenge_hashes_every_part_of_the_statement,
     random_scalars_have_no_stuck_bit,
 }
 
@@ -86,6 +87,20 @@ mod on {
             &public,
             &unequal
         ));
+    }
+
+    /// One nonce gives the same commitments each time, so only the statement can change the challenge.
+    pub(super) fn a_challenge_hashes_every_part_of_the_statement<C: Curve>() {
+        let secrets = [1, 2, 3].map(|seed| Secret::<C>::random(&mut seeded_rng(seed)));
+        let [a, b, c] = secrets.each_ref().map(|it| Element::<C>::new(it.public()).unwrap());
+        let challenge = |public, image| {
+            let (transcript, rng) = (Transcript::new("test"), &mut seeded_rng(4));
+            let proof = Proof::new(transcript, &secrets[0], &public, &[(c, image)], rng);
+            let both = tss_core::codec::encode(&proof);
+            both[..both.len() / 2].to_vec()
+        };
+        assert_eq!(challenge(a, b), challenge(a, b));
+        assert!(challenge(a, b) != challenge(b, b) && challenge(a, b) != challenge(a, a));
     }
 
     pub(super) fn random_scalars_have_no_stuck_bit<C: Curve>() {

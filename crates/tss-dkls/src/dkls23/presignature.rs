@@ -54,6 +54,13 @@ pub struct PartialSignature<C: EcdsaCurve> {
 ///     it.sign(session, &digest);
 /// }
 /// ```
+///
+/// ```compile_fail,E0599
+/// # use {tss_curve::{Secp256k1, bip32::Path}, tss_dkls::dkls23::Presignature};
+/// fn late(it: Presignature<Secp256k1>, path: Path) {
+///     it.derive(&path);
+/// }
+/// ```
 #[must_use]
 pub struct Presignature<C: EcdsaCurve> {
     signer: Signer<C>,

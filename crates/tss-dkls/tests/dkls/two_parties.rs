@@ -68,9 +68,11 @@ fn each_cheat_retires_the_peer_until_a_refresh() {
     ];
     for (cheater, cheat, reason) in cheats {
         let (shares, network, honest) = (shares(), &mut Network::new(), 1 - cheater);
-        let mut parties = sign(&shares, "cheat");
+        let (mut parties, in_flight) = (sign(&shares, "cheat"), sign(&shares, "in flight"));
         cheat(&mut parties[cheater]);
         assert_eq!(error_of(honest, network, parties), Some(Error::fault(id(cheater), reason)));
+        // This one has a store that knows nothing of the cheat.
+        assert_eq!(error_of(honest, &mut Network::new(), in_flight), Some(Error::Retired));
 
         let restarted = Vec::from_iter(
             shares.iter().map(|share| Share::from_bytes(&share.to_bytes()).unwrap()),

@@ -17,7 +17,14 @@ use super::{SharedKey, constant, high_bits, lanes, map};
 /// The most attempts that share their conversions. From five on, the edaBits need the smallest buckets.
 const GROUP: usize = 8;
 
-/// A shared nonce, with all that it takes to try it.
+/// A shared nonce, with all that it takes to try it. It cannot be cloned:
+///
+/// ```compile_fail,E0599
+/// # use tss_mldsa_mpc::computation::Attempt;
+/// fn copy<E: Clone>(it: Attempt<E>) -> Attempt<E> {
+///     it.clone()
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Attempt<E> {
     level: Level,

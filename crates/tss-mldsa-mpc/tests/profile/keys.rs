@@ -1,6 +1,6 @@
 //! Key generation and reshare with no dealer.
 
-use tss_core::Error;
+use tss_core::{Effect, Error, Store};
 use tss_mldsa::{
     ring::{Packed, Vector},
     threshold::{Testimony, shamir},
@@ -78,9 +78,13 @@ fn assert_refused<T: Send>(
 ) {
     cheat(&mut parties[1]);
     let mut network = Network::new();
+    let old = ByParty::from_iter(keys().iter().map(|(&id, key)| (id, key.share().to_stored())));
+    for (&id, share) in &old {
+        network.store(id).apply(Effect::Keep(share.clone())).unwrap();
+    }
     let mut results = network.run(parties).results;
     results.retain(|id, _| id.get() != 2);
-    assert!(results.keys().all(|&id| network.shares(id).is_empty()));
+    assert!(results.keys().all(|id| network.shares(*id).iter().eq(old.get(id))));
     assert_eq!(
         Error::first_hand(results.into_values().map(|result| result.err().unwrap())).as_ref(),
         Some(error)
