@@ -19,8 +19,11 @@ use tss_fuzz::{PROTOCOLS, cluster, committee};
 /// A longer seed only slows the fuzzer.
 const MAX_SEED_BYTES: usize = 1 << 15;
 
-/// Each scheme, and the targets that parse its messages, with the byte that picks its curve.
-const MESSAGES: [(&str, &[(&str, &[u8])]); 9] = [
+/// A target, and any byte that picks its curve.
+type Target = (&'static str, &'static [u8]);
+
+/// Each scheme, and the targets that parse its messages.
+const MESSAGES: [(&str, &[Target]); 9] = [
     ("ml-dsa-44-tee", &[("mldsa_messages", &[]), ("mldsa_tee_messages", &[])]),
     ("ml-dsa-44-mpc", &[("mldsa_messages", &[]), ("mpc_messages", &[]), ("ot_messages", &[])]),
     ("ml-dsa-44-2pc", &[("mldsa_2pc_messages", &[])]),
