@@ -19,7 +19,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::arguments::Command;
 
-/// With glibc's, a busy node spends a sixth of its time allocating.
+/// With glibc's, a busy node spends a tenth of its time allocating.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

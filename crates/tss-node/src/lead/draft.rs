@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tokio::time::Instant;
-use tss_core::{ByParty, Committee, Parties, scheme::Scheme};
+use tss_core::{ByParty, Committee, Parties, Rng, rand_core::SeedableRng, scheme::Scheme};
 
 use super::{Lead, find};
 use crate::{
@@ -43,7 +43,8 @@ impl<'a> Lead<'a> {
                 served.scheme().check_committee(&committee)?;
                 let (served, to) = (served.clone(), committee.clone());
                 let split = blocking(move || {
-                    Ok(served.scheme().split(&file, &served.seat.roster, &to, &mut seeded())?)
+                    let rng = &mut Rng::from_rng(&mut system_rng());
+                    Ok(served.scheme().split(&file, &served.seat.roster, &to, rng)?)
                 });
                 let split = split.await?;
                 let (name, scheme, committee) = (name.clone(), scheme.clone(), committee.clone());
@@ -67,10 +68,6 @@ impl<'a> Lead<'a> {
         let deadline = Instant::now() + wait.min(REQUEST_LIFETIME);
         Ok(Self { node, served, request, committee, key, body: message, shares, deadline, observe })
     }
-}
-
-fn seeded() -> tss_core::Rng {
-    tss_core::rand_core::SeedableRng::from_rng(&mut system_rng())
 }
 
 impl Shape {
