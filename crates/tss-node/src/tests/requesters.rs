@@ -244,3 +244,35 @@ async fn only_an_import_carries_a_share() {
     wire.send(&Order::Start(plan, vec![0].into())).await.unwrap();
     assert_fails(wire.answer().await, Kind::Fault, "malformed");
 }
+
+#[tokio::test]
+async fn a_signing_session_can_neither_keep_nor_erase_a_share() {
+    use tss_core::{Effect, Store};
+    let (_site, [_one, two, _], key) = scene(OPEN).await;
+    let case = serve::Case::vet(&two, id(1), signing(&key, content(b"a"))).unwrap();
+    let (session, key, run) =
+        (serve::Effects::new(&case, None), key.fingerprint(), Digest([0; 32]));
+    let shares = two.store.shares(key).unwrap();
+    for effect in [Effect::Keep(shares[0].clone()), Effect::Finish { key, run, epoch: 1 }] {
+        assert_fails(session.apply(effect).map_err(Into::into), Kind::Usage, "replace no shares");
+    }
+    assert_eq!(two.store.shares(key).unwrap(), shares);
+}
+
+#[tokio::test]
+async fn it_cannot_give_a_helper_a_key_under_another_name() {
+    let mut site = Site::new(&[HOLDER, "coordinator", HOLDER]);
+    site.machines[1].trust = Trust::Unattested;
+    let [one, _two, _three] = site.start_all(OPEN).await;
+    let job = Job::Keygen { scheme: "ml-dsa-44-tee".into(), shape: Shape::default() };
+    let key = submit(&one, "k", job).await.unwrap().key;
+    let lie = Request { name: name("harmless"), ..signing(&key, content(b"a")) };
+    // The second time, the helper has the key in memory under its true name.
+    for _ in 0..2 {
+        let (wire, plan) = approved(&one, &lie).await;
+        let sharing = one.keys.sharings(key.fingerprint()).unwrap().pop();
+        let plan = Plan { sharing, team: key.committee.holders().clone(), ..plan };
+        assert_fails(start(&wire, plan).await, Kind::Fault, "out of turn");
+        submit(&one, "k", sign("a")).await.unwrap();
+    }
+}
