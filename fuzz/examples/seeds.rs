@@ -139,6 +139,7 @@ fn by_hand(corpus: &Corpus) {
     (0..5).for_each(|kind| corpus.add("cl_messages", &[&[kind, 0, 0, 1]]));
     // The lengths of an `Arbitrary` tuple's slices are at its end.
     corpus.add("class_forms", &[&[47], &[1; 12], &[2, 1]]);
+    (0..8).for_each(|scene| corpus.add("run_roast", &[&[scene, scene, 1, 0, 0, 5, 0, 0, 1, 1]]));
     for card in 0..16 {
         corpus.add("card_apdu", &[&[card], &[2, 3, apdu::COMMIT, 0, 0], &[6, 3, apdu::SIGN, 0, 0]]);
     }

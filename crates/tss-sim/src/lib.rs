@@ -27,6 +27,7 @@
 mod cluster;
 mod conditions;
 pub mod conformance;
+mod edits;
 mod network;
 mod report;
 
