@@ -6,13 +6,13 @@
 //!
 //! ```
 //! use tss_cert::{Draft, describe};
-//! use tss_core::{Committee, Parties, rand_core::UnwrapErr};
+//! use tss_core::{Committee, Parties, system_rng};
 //! use tss_frost::{Ed25519, Frost};
 //!
 //! let committee = Committee::new(2, Parties::first(3)?)?;
 //! let mut cluster = tss_sim::Cluster::generate(&Frost(Ed25519), &committee, 1)?;
 //!
-//! let rng = &mut UnwrapErr(getrandom::SysRng);
+//! let rng = &mut system_rng();
 //! let draft = Draft::authority(cluster.public_key(), "CN=Zoë's CA, O=Example", 3650, rng)?;
 //! let lines = describe(draft.to_be_signed()).unwrap();
 //! assert!(lines.contains(&("subject", "CN=Zoë's CA, O=Example".into())));

@@ -3,11 +3,11 @@
 //!
 //! ```
 //! use tss_cl::{Integer, Level, Parameters, SecretKey};
-//! use tss_core::rand_core::UnwrapErr;
+//! use tss_core::system_rng;
 //!
 //! let q = (Integer::from(1) << 255u32) - 19;
 //! let parameters = Parameters::derive(Level::Bits128, &q, b"a seed that nobody chose", |_| ())?;
-//! let rng = &mut UnwrapErr(getrandom::SysRng);
+//! let rng = &mut system_rng();
 //! let secret = SecretKey::random(&parameters, rng);
 //! let key = secret.public_key();
 //!

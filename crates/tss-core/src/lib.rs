@@ -52,6 +52,7 @@ mod secret;
 mod session;
 mod store;
 mod succession;
+pub mod text;
 mod transcript;
 
 pub use broadcast::Broadcast;
@@ -66,6 +67,8 @@ pub use progress::Progress;
 pub use queue::{Queue, Turn};
 pub use rand_core;
 pub use roster::{Identity, PublicIdentity, Roster, Seat};
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+pub use secret::system_rng;
 pub use secret::{Bytes, Rng, Seed, seeded_rng};
 pub use session::{Session, SessionId};
 pub use store::{Effect, MemoryStore, Store, StoredShare};

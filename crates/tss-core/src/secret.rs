@@ -124,3 +124,10 @@ impl<'de> Deserialize<'de> for Bytes {
         <&[u8]>::deserialize(deserializer).map(Self::from)
     }
 }
+
+/// The operating system's randomness, for [`Session::new`](crate::Session::new) and
+/// [`Identity::random`](crate::Identity::random). It panics if the system has none to give.
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+pub fn system_rng() -> impl CryptoRng + Send + Sync {
+    rand_core::UnwrapErr(getrandom::SysRng)
+}

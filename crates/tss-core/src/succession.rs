@@ -1,6 +1,9 @@
 //! Taking a new sharing into use, and erasing the shares that it replaces, and no others.
 
-use crate::{ByParty, Channel, Digest, Effect, Error, Parties, Result, Seed, StoredShare};
+use crate::{
+    ByParty, Channel, Digest, Effect, Error, Parties, Party, Result, Seed, StateMachine,
+    StoredShare,
+};
 
 /// Shows that the store has noted the shares that this run will replace.
 #[derive(Debug)]
@@ -45,5 +48,16 @@ impl Channel {
         let receipts: ByParty<Digest> = self.receive_all("stored", &others).await?;
         let liars = others.filter(|id| receipts[&id] != sharing);
         Error::blame(liars, "it stored another sharing than the one that all saw")
+    }
+}
+
+impl<K: Send + 'static> Party<Option<K>> {
+    /// This side of a reshare, for a party that brings no share, and so must be one that gets one.
+    pub fn joining(self, from: &Parties) -> Result<Party<K>> {
+        let me = self.id();
+        if from.contains(me) {
+            return Err(Error::misuse(format!("party {me} needs its share to hand the key over")));
+        }
+        Ok(self.map(|key| key.expect("a party that hands nothing over is a new holder")))
     }
 }

@@ -6,10 +6,10 @@
 //! and [`Share::repair`] keep it alive, and [`bip32`] derives children from it.
 //!
 //! ```
-//! use tss_core::{Committee, Parties, Session, SessionId, rand_core::UnwrapErr};
+//! use tss_core::{Committee, Parties, Session, SessionId, system_rng};
 //! use tss_curve::{Secp256k1, keygen};
 //!
-//! let (committee, mut rng) = (Committee::new(2, Parties::first(3)?)?, UnwrapErr(getrandom::SysRng));
+//! let (committee, mut rng) = (Committee::new(2, Parties::first(3)?)?, system_rng());
 //! let parties = committee.holders().iter().map(|me| {
 //!     keygen::<Secp256k1>(Session::new(SessionId::named("key 1"), &mut rng), me, &committee)
 //! });

@@ -5,13 +5,13 @@
 //! - [`dkls18`] (ePrint 2018/499) serves two parties, in two messages. **Its authors deprecate it.**
 //!
 //! ```
-//! use tss_core::{Committee, Parties, Result, Session, SessionId, rand_core::UnwrapErr};
+//! use tss_core::{Committee, Parties, Result, Session, SessionId, system_rng};
 //! use tss_curve::{Secp256k1, keygen};
 //! use tss_dkls::dkls23::Signer;
 //! use tss_ecdsa::Hashed;
 //!
 //! let (committee, mut network) = (Committee::new(2, Parties::first(3)?)?, tss_sim::Network::new());
-//! let session = |name| Session::new(SessionId::named(name), &mut UnwrapErr(getrandom::SysRng));
+//! let session = |name| Session::new(SessionId::named(name), &mut system_rng());
 //! let parties = committee.holders().iter().map(|me| keygen::<Secp256k1>(session("key 1"), me, &committee));
 //! let shares = network.run(parties.collect::<Result<Vec<_>>>()?).outputs()?;
 //!

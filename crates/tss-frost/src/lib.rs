@@ -7,12 +7,12 @@
 //! - [`Roast`], a session that finishes whenever a threshold of honest signers answer.
 //!
 //! ```
-//! use tss_core::{ByParty, Committee, Parties, rand_core::UnwrapErr};
+//! use tss_core::{ByParty, Committee, Parties, system_rng};
 //! use tss_curve::{Secret, split};
 //! use tss_frost::{CommitmentList, Ed25519, Signer};
 //!
 //! let committee = Committee::new(2, Parties::first(3)?)?;
-//! let rng = &mut UnwrapErr(getrandom::SysRng);
+//! let rng = &mut system_rng();
 //! let shares = split(&Secret::random(rng), None, &committee, rng)?;
 //! let signers: Vec<_> = shares.into_values().take(2).map(Signer::<Ed25519>::new).collect();
 //!

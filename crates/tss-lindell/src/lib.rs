@@ -4,12 +4,12 @@
 //! US20180359097A1, describes it.** The modulus has 3,072 bits, so security is 128 bits at most.
 //!
 //! ```
-//! use tss_core::{Parties, Result, Session, SessionId, rand_core::UnwrapErr};
+//! use tss_core::{Parties, Result, Session, SessionId, system_rng};
 //! use tss_curve::NistP256;
 //! use tss_ecdsa::Hashed;
 //!
 //! let (pair, mut network) = (Parties::first(2)?, tss_sim::Network::new());
-//! let session = |name| Session::new(SessionId::named(name), &mut UnwrapErr(getrandom::SysRng));
+//! let session = |name| Session::new(SessionId::named(name), &mut system_rng());
 //!
 //! let parties = pair.iter().map(|me| tss_lindell::keygen::<NistP256>(session("key 1"), me, &pair));
 //! let shares = network.run(parties.collect::<Result<Vec<_>>>()?).outputs()?;

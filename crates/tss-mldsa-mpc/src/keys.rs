@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use tss_core::{Error, Parties, Party, Result, Session, Succession};
+use tss_core::{Parties, Party, Result, Session, Succession};
 use tss_mldsa::{
     Level,
     threshold::{Holders, Package, Share, refresh},
@@ -57,14 +57,7 @@ impl Signer {
         from: &Parties,
         to: &Holders,
     ) -> Result<Party<SignerKey>> {
-        if from.contains(self.id) {
-            return Err(Error::misuse(format!(
-                "party {} needs its share to hand the key over",
-                self.id
-            )));
-        }
-        let party = self.take_part(session, package, from, to, None)?;
-        Ok(party.map(|key| key.expect("a party that is not in `from` is in `to`")))
+        self.take_part(session, package, from, to, None)?.joining(from)
     }
 
     fn take_part(

@@ -1,7 +1,7 @@
 //! Reshare: any threshold of old holders open their shares to the enclave, which checks the key and
 //! deals it to the new holders. No holder deals, so none can deal a wrong secret.
 
-use tss_core::{Error, Parties, Party, PartyId, Result, Session, Succession};
+use tss_core::{Parties, Party, PartyId, Result, Session, Succession};
 use tss_mldsa::threshold::{Holders, Package, ShareSecret, reshare};
 
 use crate::{EnclaveKey, Signer, SignerKey, roles::with_coordinator};
@@ -37,14 +37,7 @@ impl Signer {
         from: &Parties,
         to: &Holders,
     ) -> Result<Party<SignerKey>> {
-        if from.contains(self.id) {
-            return Err(Error::misuse(format!(
-                "party {} needs its share to hand the key over",
-                self.id
-            )));
-        }
-        let party = self.take_part(session, package, from, to, None)?;
-        Ok(party.map(|key| key.expect("a party that is not in `from` is in `to`")))
+        self.take_part(session, package, from, to, None)?.joining(from)
     }
 
     fn take_part(

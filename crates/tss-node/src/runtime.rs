@@ -7,10 +7,7 @@ use std::{
 };
 
 use tokio::{sync::oneshot, task::spawn_blocking, time::timeout};
-use tss_core::{
-    Digest, Seed,
-    rand_core::{CryptoRng, UnwrapErr},
-};
+use tss_core::{Digest, Seed, system_rng};
 use tss_store::{DiskStore, Update};
 
 use crate::{Kind, Result};
@@ -51,10 +48,6 @@ pub(crate) fn commit(
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub(crate) fn system_rng() -> impl CryptoRng {
-    UnwrapErr(getrandom::SysRng)
 }
 
 pub(crate) fn random_digest() -> Digest {

@@ -3,6 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use tss_core::text::is_visible;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 use crate::{Failure, Kind, Result, failure::require};
@@ -37,7 +38,10 @@ impl FromStr for Name {
         require(has_length, || format!("a name has 1 to {} characters", Self::MAX_CHARS))?;
         let is_allowed =
             |c: char| c.is_alphanumeric() || is_combining_mark(c) || " -_./@:'".contains(c);
-        if let Some(other) = name.chars().find(|&c| !is_allowed(c) || is_unseen(c)) {
+        // Khmer and Mongolian spell with marks that show nothing of their own.
+        let is_seen =
+            |c| is_visible(c) || matches!(c, '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}');
+        if let Some(other) = name.chars().find(|&c| !is_allowed(c) || !is_seen(c)) {
             return Err(Kind::Usage.because(format!("the name {name:?} cannot have {other:?}")));
         }
         require(!name.contains("  "), || format!("the name {name:?} has two spaces in a row"))?;
@@ -75,20 +79,13 @@ pub fn printable(text: &str) -> String {
         if c == ' ' && shown.ends_with("  ") {
             // A long run of spaces could push text to the next row, to pose as a line of its own.
             shown.push('·');
-        } else if is_unseen(c) {
+        } else if !is_visible(c) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
         }
     }
     shown
-}
-
-fn is_unseen(c: char) -> bool {
-    // The fillers count as letters, and the selectors as marks.
-    let is_blank = matches!(c, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{2800}' | '\u{3164}')
-        || matches!(c, '\u{ffa0}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
-    is_blank || c.escape_debug().len() > 1 && !"\\'\"".contains(c) && !is_combining_mark(c)
 }
 
 pub(crate) fn fold(text: &str) -> String {

@@ -5,16 +5,9 @@ use chacha20poly1305::{
     aead::{Aead, Payload},
 };
 use serde::Serialize;
-use tss_core::{
-    Bytes, Seed, codec,
-    rand_core::{CryptoRng, Rng, UnwrapErr},
-};
+use tss_core::{Bytes, Seed, codec, rand_core::Rng, system_rng};
 
 const NONCE_LEN: usize = 24;
-
-pub(crate) fn system_rng() -> impl CryptoRng {
-    UnwrapErr(getrandom::SysRng)
-}
 
 /// The nonce, the ciphertext and the tag. It opens only in the same `place`.
 pub(crate) fn seal(key: &Seed, place: &impl Serialize, plaintext: &[u8]) -> Vec<u8> {

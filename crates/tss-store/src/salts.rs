@@ -11,8 +11,6 @@ use std::{
 
 use tss_core::{Bytes, Seed};
 
-use crate::cipher::system_rng;
-
 const LEN: usize = 32;
 
 pub(crate) struct Salts {
@@ -40,7 +38,7 @@ impl Salts {
     /// The slot of a fresh salt. It is durable only after [`Salts::sync`].
     pub(crate) fn add(&mut self) -> io::Result<u32> {
         let slot = self.free.pop_first().unwrap_or(self.slots.len() as u32);
-        self.write(slot, Seed::random(&mut system_rng())).map(|()| slot)
+        self.write(slot, Seed::random(&mut tss_core::system_rng())).map(|()| slot)
     }
 
     pub(crate) fn wipe(&mut self, slots: impl IntoIterator<Item = u32>) -> io::Result<()> {

@@ -113,7 +113,7 @@ pub(crate) struct Keys {
 
 impl Keys {
     pub(crate) fn random(owner: PartyId) -> Self {
-        Self { owner, key: Seed::random(&mut cipher::system_rng()) }
+        Self { owner, key: Seed::random(&mut tss_core::system_rng()) }
     }
 
     pub(crate) fn seal(&self, table: Table, name: &[u8], plaintext: &[u8]) -> Vec<u8> {

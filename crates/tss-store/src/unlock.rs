@@ -69,7 +69,7 @@ impl Unlock for Passphrase {
         if self.0.chars().count() < Self::MIN_LEN {
             return Err(Error::misuse(format!("a passphrase needs {} characters", Self::MIN_LEN)));
         }
-        let salt = *Seed::random(&mut cipher::system_rng()).expose();
+        let salt = *Seed::random(&mut tss_core::system_rng()).expose();
         let how = Stretching { kibibytes: 1 << 16, passes: 3, lanes: 4, salt };
         let sealed = Bytes::from(cipher::seal(&self.stretch(&how)?, &self.kind(), key.expose()));
         Ok(codec::encode(&(how, sealed)))
@@ -94,7 +94,7 @@ pub struct KeyFile(Seed);
 impl KeyFile {
     /// Writes a fresh key to a new, private file.
     pub fn create(path: &Path) -> Result<Self> {
-        let key = Seed::random(&mut cipher::system_rng());
+        let key = Seed::random(&mut tss_core::system_rng());
         let digits = Zeroizing::new(hex::encode(key.expose()));
         let write = || {
             let mut file = private::new_file(path)?;

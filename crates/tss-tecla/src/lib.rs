@@ -5,13 +5,13 @@
 //! first decrypts and verifies.
 //!
 //! ```
-//! use tss_core::{Parties, Result, Session, SessionId, rand_core::UnwrapErr};
+//! use tss_core::{Parties, Result, Session, SessionId, system_rng};
 //! use tss_curve::Secp256k1;
 //! use tss_ecdsa::Hashed;
 //! use tss_tecla::setup;
 //!
 //! let (pair, mut network) = (Parties::first(2)?, tss_sim::Network::new());
-//! let session = |name| Session::new(SessionId::named(name), &mut UnwrapErr(getrandom::SysRng));
+//! let session = |name| Session::new(SessionId::named(name), &mut system_rng());
 //!
 //! let parties = pair.iter().map(|me| setup::<Secp256k1>(session("set-up"), me, &pair));
 //! let setups = network.run(parties.collect::<Result<Vec<_>>>()?).outputs()?;

@@ -185,10 +185,3 @@ pub fn find_scheme(name: &str) -> Result<&'static dyn Scheme> {
         Error::misuse(format!("there is no scheme {name:?}; choose from {}", names.join(", ")))
     })
 }
-
-/// The operating system's randomness, for [`Session::new`] and [`Identity::random`].
-/// It panics if the system has none to give.
-#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
-pub fn system_rng() -> impl rand_core::CryptoRng + Send + Sync {
-    rand_core::UnwrapErr(getrandom::SysRng)
-}

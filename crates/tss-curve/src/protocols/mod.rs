@@ -8,7 +8,7 @@ mod repair;
 
 pub use dealing::{Dealing, generate, redeal};
 use tss_core::{
-    Committee, Error, Party, PartyId, Result, Session, Succession,
+    Committee, Party, PartyId, Result, Session, Succession,
     codec::{Parser, check_round_trip},
     scheme::Handover,
 };
@@ -65,11 +65,7 @@ impl<C: Curve> Package<C> {
         me: PartyId,
         handover: &Handover,
     ) -> Result<Party<Share<C>>> {
-        if handover.from.contains(me) {
-            return Err(Error::misuse(format!("party {me} needs its share to hand the key over")));
-        }
-        let party = hand_over(session, "reshare", me, self, None, handover)?;
-        Ok(party.map(|share| share.expect("who does not hand over is a new holder")))
+        hand_over(session, "reshare", me, self, None, handover)?.joining(&handover.from)
     }
 }
 
