@@ -13,7 +13,10 @@ use tss::{
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     let committee = Committee::new(2, Parties::first(3)?)?;
-    let mut roster = Roster { helpers: Parties::numbered([4])?, ..Roster::default() };
+    // The coordinator could compute the key. For a real key it must be in an enclave: use
+    // `Scheme::attested` in place of `trusts_unattested`.
+    let helpers = Parties::numbered([4])?;
+    let mut roster = Roster { helpers, trusts_unattested: true, ..Roster::default() };
 
     // Each machine makes an identity, and all learn the public halves and the addresses.
     let (mut addresses, mut machines) = (Addresses::new(), Vec::new());

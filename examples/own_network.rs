@@ -64,7 +64,7 @@ fn main() -> Result<()> {
     let secrets: ByParty<_> =
         Parties::first(4)?.iter().map(|id| (id, Identity::random(rng))).collect();
     let identities = secrets.iter().map(|(&id, secret)| (id, identity::public(secret))).collect();
-    let roster = Roster { identities, helpers: coordinator.into() };
+    let roster = Roster { identities, ..Roster::default() };
 
     // `SigningKey::from_file_contents` would read one from PKCS#8. Erase that file afterwards.
     let whole = SigningKey::random(Level::MlDsa65, rng);

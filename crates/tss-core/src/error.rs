@@ -73,8 +73,9 @@ pub enum Error {
     },
 
     /// A check failed whose outcome tells a cheating peer something of a secret, or the machine
-    /// stopped during such a check. Find out which before you refresh: each failure leaks a little.
-    #[error("this share or set-up is retired, and only a refresh revives it")]
+    /// stopped during such a check. Find out which before you
+    /// [revive](crate::Session::reviving) it: each failure leaks a little.
+    #[error("this share or set-up is retired, and stays so until it is revived")]
     Retired,
 
     /// The store refused or failed to apply an effect.

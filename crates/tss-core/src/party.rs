@@ -12,8 +12,8 @@ use std::{
 };
 
 use crate::{
-    Channel, Envelope, Error, Parties, PartyId, Result, SessionId, StateMachine, Step, Wait,
-    channel::Outgoing,
+    Channel, Effect, Envelope, Error, Parties, PartyId, Result, SessionId, StateMachine, Step,
+    Wait, channel::Outgoing,
 };
 
 /// One party's side of a running protocol, as [`Session::start`](crate::Session::start) makes it.
@@ -55,6 +55,12 @@ impl<T> Party<T> {
             Stage::Done => Stage::Done,
         };
         Party { channel: self.channel, stage, effect_shown: self.effect_shown }
+    }
+
+    /// The same party, which sends nothing until the store has applied `effects`.
+    pub fn after(self, effects: impl IntoIterator<Item = Effect>) -> Self {
+        self.channel.shared.state().outbox.extend(effects.into_iter().map(Outgoing::Effect));
+        self
     }
 
     /// For tests: makes this party cheat, by applying `alter` to each value of type `V` that its

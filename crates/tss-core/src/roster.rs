@@ -72,6 +72,9 @@ pub struct Roster {
     /// The machines that take part without a share, one for each of
     /// [`Scheme::helpers`](crate::scheme::Scheme::helpers).
     pub helpers: Parties,
+    /// Whether a helper that could compute the key is trusted on its identity alone. Otherwise its
+    /// scheme must be [`attested`](crate::scheme::Scheme::attested).
+    pub trusts_unattested: bool,
 }
 
 impl Roster {

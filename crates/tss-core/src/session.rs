@@ -39,17 +39,33 @@ pub struct Session {
     terms: Vec<(&'static str, Digest)>,
     randomness: Seed,
     observer: Option<Observer>,
+    revives: bool,
 }
 
 impl Session {
     /// Draws all the randomness that this party will need in the run `id`.
     pub fn new(id: SessionId, rng: &mut (impl CryptoRng + ?Sized)) -> Self {
-        Self { id, terms: Vec::new(), randomness: Seed::random(rng), observer: None }
+        let randomness = Seed::random(rng);
+        Self { id, terms: Vec::new(), randomness, observer: None, revives: false }
     }
 
     /// Has `observe` called, from any thread, during work that can take seconds.
     pub fn on_progress(self, observe: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         Self { observer: Some(Observer(Arc::new(observe))), ..self }
+    }
+
+    /// Lets a refresh or reshare go on although a cheat has retired this party's share or a peer,
+    /// and revive it. Otherwise they fail with [`Error::Retired`].
+    ///
+    /// **A cheater keeps what it has learnt, and gets another try.** Call this only on the word of
+    /// someone who has found the cause.
+    pub fn reviving(self) -> Self {
+        Self { revives: true, ..self }
+    }
+
+    /// Whether [`Session::reviving`] was called.
+    pub fn revives(&self) -> bool {
+        self.revives
     }
 
     /// Adds a public term on which all parties must agree.

@@ -49,7 +49,7 @@ pub enum Effect {
         /// The share or set-up.
         pool: Digest,
     },
-    /// Undo any `Retire`, because the check has passed or a refresh has finished.
+    /// Undo any `Retire`, because the check has passed or a reviving refresh has finished.
     Revive {
         /// The share or set-up.
         pool: Digest,

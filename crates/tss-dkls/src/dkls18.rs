@@ -9,8 +9,8 @@ use std::{iter, sync::OnceLock};
 
 use serde::{Deserialize, Serialize};
 use tss_core::{
-    Bytes, Channel, Committee, Error, Parties, Party, PartyId, Result, Rng, Session, Transcript,
-    codec::Format, rand_core::Rng as _,
+    Bytes, Channel, Committee, Effect, Error, Parties, Party, PartyId, Result, Rng, Session,
+    Transcript, codec::Format, rand_core::Rng as _,
 };
 use tss_curve::{Element, Field, PrimeField, Proof, PublicScalar, Secret, hash_to_scalar};
 use tss_ecdsa::{
@@ -102,6 +102,12 @@ impl<C: EcdsaCurve> TwoParty for Dkls18<C> {
         _: &Element<C>,
     ) -> Result<(Multiplier<C>, Option<()>)> {
         Ok((Self::decode_common(&[])?, roles(channel).1.then_some(())))
+    }
+
+    fn admit(share: &Share<C>) -> Result<Option<Effect>> {
+        let package = share.package();
+        let peer = package.committee().holders().without(share.id()).as_slice()[0];
+        package.common().links.admit(package.digest(), peer).map(Some)
     }
 
     async fn sign(signer: &Signer<C>, channel: &Channel, digest: &Prehash<C>) -> Result<Signed<C>> {

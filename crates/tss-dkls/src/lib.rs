@@ -25,7 +25,7 @@
 //!
 //! Security is 128 bits on every curve but P-224, which has 112, and statistical security is 80 bits.
 //! **A peer who fails a check is retired**: sessions with it fail with
-//! [`Error::Retired`](tss_core::Error::Retired) until a refresh.
+//! [`Error::Retired`](tss_core::Error::Retired) until a refresh that is [`reviving`](tss_core::Session::reviving).
 
 pub mod dkls18;
 pub mod dkls23;

@@ -75,7 +75,7 @@ impl Fuse {
         Ok(output)
     }
 
-    /// Makes it whole in the store. Only a refresh that has finished may call this.
+    /// Makes it whole in the store. Only a reviving refresh that has finished may call this.
     pub async fn mend(&self, store: &impl Durable) -> Result<()> {
         store.apply(Effect::Revive { pool: self.pool }).await
     }

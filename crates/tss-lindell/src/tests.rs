@@ -193,6 +193,7 @@ fn a_bad_ciphertext_retires_the_share_until_a_refresh() {
 
     let restarted = shares.each_ref().map(|share| Share::from_bytes(&share.to_bytes()).unwrap());
     assert_eq!(run(network, sign(&restarted))[0], Err(Error::Retired));
-    let refreshed = run(network, start(|index, session| restarted[index].refresh(session)));
+    let refreshed =
+        run(network, start(|index, session| restarted[index].refresh(session.reviving())));
     assert!(run(network, sign(&refreshed.map(Result::unwrap))).iter().all(Result::is_ok));
 }

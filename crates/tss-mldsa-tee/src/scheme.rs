@@ -19,8 +19,8 @@ use crate::{
 
 /// Threshold ML-DSA whose one helper is the coordinator.
 ///
-/// With `MlDsaTee(level)`, signers pin the coordinator's identity in the roster.
-/// [`Scheme::attested`] gives the same scheme, on the same shares, with other evidence.
+/// Use it through [`Scheme::attested`]. `MlDsaTee(level)` itself works on the same shares, but only
+/// pins the coordinator's identity, and so needs [`Roster::trusts_unattested`].
 #[derive(Clone, Copy, Debug)]
 pub struct MlDsaTee<S = Level>(pub S);
 
@@ -34,6 +34,12 @@ trait Settings: Send + Sync {
         let &[coordinator] = seat.roster.helpers.as_slice() else {
             return Err(Error::misuse("the roster must name one coordinator"));
         };
+        if self.attestation().is_none() && !seat.roster.trusts_unattested {
+            return Err(Error::misuse(
+                "the coordinator could compute the key, so use `Scheme::attested`; for a key of no \
+                 value, `Roster::trusts_unattested` will do",
+            ));
+        }
         if seat.id == coordinator {
             let attester = match self.attestation() {
                 Some(attestation) => attestation.attester.clone(),

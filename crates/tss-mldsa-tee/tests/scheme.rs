@@ -84,3 +84,13 @@ fn an_attestation_replaces_both_sides_of_the_pinned_identity() {
     let error = Cluster::generate(&*scheme, &committee(), 1).err();
     assert!(matches!(error, Some(Error::Untrusted { reason, .. }) if reason == "nobody is"));
 }
+
+#[test]
+fn an_unattested_coordinator_must_be_asked_for() {
+    let cluster = Cluster::generate(SCHEME, &committee(), 1).unwrap();
+    let (id, share) = cluster.stored().pop_first().unwrap();
+    let mut seat = cluster.seat(id);
+    Arc::make_mut(&mut seat.roster).trusts_unattested = Roster::default().trusts_unattested;
+    let error = SCHEME.load(&seat, &share.bytes).err();
+    assert!(matches!(error, Some(Error::Misuse(why)) if why.contains("Scheme::attested")));
+}

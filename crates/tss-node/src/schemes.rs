@@ -72,7 +72,7 @@ pub fn check_role(schemes: &[&dyn Scheme], role: &str) -> Result<()> {
 /// The seat of the machine `id`, in a scheme with no helpers.
 pub(crate) fn seat(roster: &Roster, id: PartyId, identity: Identity) -> Seat {
     let identities = roster.machines().map(|machine| (machine.id, machine.identity.clone()));
-    let roster = tss_core::Roster { identities: identities.collect(), helpers: Parties::default() };
+    let roster = tss_core::Roster { identities: identities.collect(), ..Default::default() };
     Seat { id, identity, roster: roster.into() }
 }
 
@@ -113,7 +113,9 @@ fn serve(
 
     let mut seat = seat.clone();
     if !helpers.is_empty() {
-        Arc::make_mut(&mut seat.roster).helpers = Parties::new(helpers.iter().map(|it| it.id))?;
+        let roster = Arc::make_mut(&mut seat.roster);
+        roster.helpers = Parties::new(helpers.iter().map(|it| it.id))?;
+        roster.trusts_unattested = matches!(helpers[0].trust, Trust::Unattested);
     }
     Ok(Served { plain, attested, seat, throttle: Throttle::new(plain.footprint()) })
 }

@@ -65,7 +65,9 @@ impl<'a> Cluster<'a> {
     pub fn new(scheme: &'a dyn Scheme, holders: &Parties, seed: u64) -> Result<Self> {
         let helpers = (1..).map_while(|n| PartyId::new(n).ok()).filter(|&id| !holders.contains(id));
         let helpers = Parties::new(helpers.take(scheme.helpers().len()))?;
-        let roster = Arc::new(Roster { helpers: helpers.clone(), ..Roster::default() });
+        let roster =
+            Roster { helpers: helpers.clone(), trusts_unattested: true, ..Roster::default() };
+        let roster = Arc::new(roster);
         let (keys, network, report) = Default::default();
         let mut cluster =
             Self { scheme, seed, rng: seeded_rng(seed), roster, keys, network, report };

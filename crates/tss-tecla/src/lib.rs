@@ -27,7 +27,8 @@
 //!
 //! **A bad encrypted signature retires the first party's share**, since each such failure can tell
 //! the second party a bit of it. So does a crash while the first party checks one. Signing then fails
-//! with [`Error::Retired`](tss_core::Error::Retired) until a [refresh](two_party::Share::refresh).
+//! with [`Error::Retired`](tss_core::Error::Retired) until a [refresh](two_party::Share::refresh)
+//! that is [`reviving`](tss_core::Session::reviving).
 //!
 //! Sessions on one [`Share`] run one after another. Load it once, and clone it.
 

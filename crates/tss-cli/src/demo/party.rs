@@ -87,8 +87,10 @@ impl State {
             }
             Order::Connect { scheme, id, helpers, machines } => {
                 let (identity, listener) = self.introduced.take().context(TOO_SOON)?;
-                let (mut roster, mut addresses) =
-                    (Roster { helpers, ..Roster::default() }, Addresses::new());
+                let (mut roster, mut addresses) = (
+                    Roster { helpers, trusts_unattested: true, ..Roster::default() },
+                    Addresses::new(),
+                );
                 for (id, machine) in machines {
                     roster.identities.insert(id, PublicIdentity::from_bytes(&machine.identity)?);
                     addresses.insert(id, machine.address);

@@ -20,7 +20,7 @@ pub use presignature::{PartialSignature, Presignature, combine};
 pub(crate) use rounds::Batch;
 pub use rounds::{Round1, Round2};
 pub use scheme::Dkls23;
-use tss_core::{Channel, Error, Parties, Party, Result, Session, scheme::Handover};
+use tss_core::{Channel, Effect, Error, Parties, Party, Result, Session, scheme::Handover};
 use tss_curve::{PrimeField, Secp256k1, Share, bip32::Path};
 use tss_ecdsa::{Child, EcdsaCurve, Prehash, Signed, VerifyingKey};
 use tss_ot::{Links, Ristretto};
@@ -102,20 +102,30 @@ impl<C: EcdsaCurve> Signer<C> {
         })
     }
 
-    /// As [`Share::refresh`]. The output has new set-ups, and admits retired peers again. This
-    /// signer, its clones and its presignatures then refuse work.
+    /// As [`Share::refresh`]. The output has new set-ups. This signer, its clones and its
+    /// presignatures then refuse work.
+    ///
+    /// If a peer is retired it fails with [`Error::Retired`], unless the session is
+    /// [`reviving`](Session::reviving).
     pub fn refresh(&self, session: Session) -> Result<Party<Self>> {
-        let old = self.clone();
-        Ok(self.share().refresh(session)?.map(move |share| old.step_down(Self::new(share))))
+        let holders = self.share().package().committee().holders();
+        let (old, admissions) = (self.clone(), self.admit_anew(&session, holders)?);
+        let party = self.share().refresh(session)?.after(admissions);
+        Ok(party.map(move |share| old.step_down(Self::new(share))))
     }
 
-    /// As [`Share::reshare`], and otherwise as [`Signer::refresh`].
+    /// As [`Share::reshare`], and otherwise as [`Signer::refresh`]. A retired peer may be left out.
     pub fn reshare(&self, session: Session, handover: &Handover) -> Result<Party<Option<Self>>> {
-        let old = self.clone();
-        Ok(self
-            .share()
-            .reshare(session, handover)?
-            .map(move |share| old.step_down(share.map(Self::new))))
+        let (old, admissions) = (self.clone(), self.admit_anew(&session, handover.to.holders())?);
+        let party = self.share().reshare(session, handover)?.after(admissions);
+        Ok(party.map(move |share| old.step_down(share.map(Self::new))))
+    }
+
+    /// A new sharing has new set-ups, and so would admit a retired one of its `holders` again.
+    fn admit_anew(&self, session: &Session, holders: &Parties) -> Result<Vec<Effect>> {
+        let peers = holders.filter(|id| id != self.share().id() && !session.revives());
+        let scope = self.share().package().digest();
+        peers.iter().map(|peer| self.state.links.admit(scope, peer)).collect()
     }
 
     fn step_down<T>(&self, successor: T) -> T {

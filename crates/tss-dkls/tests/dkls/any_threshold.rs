@@ -2,7 +2,7 @@
 
 use tss_core::{
     Committee, Effect, Error, MemoryStore, Parties, Party, Session, SessionId, StateMachine, Step,
-    seeded_rng,
+    scheme::Handover, seeded_rng,
 };
 use tss_curve::{Element, NistP384, NistP521, Secret, bip32::Lineage, split};
 use tss_dkls::{Dkls23, dkls23::*};
@@ -106,7 +106,11 @@ fn each_cheat_in_the_ots_retires_the_peer_until_a_refresh() {
             error_of(0, &mut Network::new(), sign(&signers, "another store")),
             Some(Error::Retired)
         );
-        let refreshed = network.run(start("refresh", 2, |i, session| signers[i].refresh(session)));
+        let reloaded = restarted(&signers);
+        let refresh = start("refresh", 2, |i, session| reloaded[i].refresh(session));
+        assert_eq!(error_of(0, network, refresh), Some(Error::Retired));
+        let refreshed =
+            network.run(start("revive", 2, |i, session| signers[i].refresh(session.reviving())));
         let refreshed = Vec::from_iter(refreshed.outputs().unwrap().into_values());
         let session = Session::new(SessionId::named("old"), &mut seeded_rng(1));
         assert!(matches!(
@@ -115,6 +119,25 @@ fn each_cheat_in_the_ots_retires_the_peer_until_a_refresh() {
         ));
         assert_eq!(error_of(0, network, sign(&refreshed, "revived")), None);
     }
+}
+
+#[test]
+fn a_reshare_can_leave_a_retired_peer_out_but_not_keep_it() {
+    let (rng, all) = (&mut seeded_rng(1), Committee::new(2, Parties::first(3).unwrap()).unwrap());
+    let shares = split::<C>(&Secret::random(rng), None, &all, rng).unwrap();
+    let (signers, network) =
+        (Vec::from_iter(shares.into_values().map(Signer::new)), &mut Network::new());
+    let mut parties = sign(&signers[..2], "cheat");
+    parties[1].cheat("round 1", |round: &mut Round1| round.extension.0.bits[0] ^= 1);
+    assert_eq!(error_of(0, network, parties).unwrap().culprits(), [id(1)]);
+
+    let (signers, from) = (restarted(&signers), Parties::numbered([1, 3]).unwrap());
+    let keeping = Handover { from: from.clone(), to: all };
+    let reshare = start("keep", 3, |i, session| signers[i].reshare(session, &keeping));
+    assert_eq!(error_of(0, network, reshare), Some(Error::Retired));
+    let leaving = Handover { to: Committee::new(2, from.clone()).unwrap(), from };
+    let reshare = start("leave", 2, |i, session| signers[2 * i].reshare(session, &leaving));
+    assert_eq!(error_of(0, network, reshare), None);
 }
 
 #[test]

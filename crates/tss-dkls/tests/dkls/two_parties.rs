@@ -78,8 +78,11 @@ fn each_cheat_retires_the_peer_until_a_refresh() {
             shares.iter().map(|share| Share::from_bytes(&share.to_bytes()).unwrap()),
         );
         assert_eq!(error_of(honest, network, sign(&restarted, "restarted")), Some(Error::Retired));
+        let mut reloaded = restarted.iter().map(|share| Share::<C>::from_bytes(&share.to_bytes()));
+        let refresh = start("refresh", 2, |_, session| reloaded.next().unwrap()?.refresh(session));
+        assert_eq!(error_of(honest, network, refresh), Some(Error::Retired));
         let refreshed =
-            network.run(start("refresh", 2, |i, session| restarted[i].refresh(session)));
+            network.run(start("revive", 2, |i, session| restarted[i].refresh(session.reviving())));
         let refreshed = Vec::from_iter(refreshed.outputs().unwrap().into_values());
         assert_eq!(error_of(honest, network, sign(&refreshed, "revived")), None);
     }

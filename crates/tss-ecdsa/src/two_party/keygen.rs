@@ -44,17 +44,18 @@ pub fn committee<S: TwoParty>(pair: &Parties) -> Result<Committee> {
 }
 
 impl<S: TwoParty> Share<S> {
-    /// Replaces both shares and all that goes with them, and keeps the public key. It revives a
-    /// retired share.
+    /// Replaces both shares and all that goes with them, and keeps the public key. That shuts out
+    /// a thief who has one old share.
     ///
-    /// It shuts out a thief who has one old share. The peer keeps what it has learnt: if a cheat
-    /// retired the share, move to a new key, or refresh only once the peer is honest again.
+    /// After a cheat it fails with [`Error::Retired`], unless the session is
+    /// [`reviving`](Session::reviving).
     ///
     /// On success this share, its signers and its presignatures refuse work: use the output. On an
     /// error the store may keep both shares.
     pub fn refresh(&self, session: Session) -> Result<Party<Self>> {
-        let old = self.clone();
-        self.package().bind(session).start(
+        let (old, revives) = (self.clone(), session.revives());
+        let admission = if revives { None } else { S::admit(self)? };
+        let party = self.package().bind(session).start(
             "refresh",
             self.id(),
             self.pair(),
@@ -65,7 +66,10 @@ impl<S: TwoParty> Share<S> {
                     .checked_add(1)
                     .ok_or(Error::invalid("the epoch is too high"))?;
                 let succession = Succession::begin(&channel, package.key_id()).await;
-                let _turn = old.turn(&channel).await?;
+                let _turn = match revives {
+                    true => old.turn(&channel).await?,
+                    false => old.working_turn(&channel).await?,
+                };
 
                 // x₁ gains a factor that only these two know, and x₂ loses it.
                 let shared = exchange::<S::Curve>(&channel, 1).await?.remove(0).shared;
@@ -81,9 +85,10 @@ impl<S: TwoParty> Share<S> {
                 let committee = package.committee().clone();
                 let share = begin_epoch(&channel, committee, package.setup(), head, secret).await?;
                 succession.finish(&channel, epoch).await;
-                old.step_down(&channel).await.map(|()| share)
+                old.step_down(&channel, revives).await.map(|()| share)
             },
-        )
+        )?;
+        Ok(party.after(admission))
     }
 }
 

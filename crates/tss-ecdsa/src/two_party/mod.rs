@@ -24,7 +24,7 @@ pub use share::Share;
 pub use signer::Signer;
 pub use stock::{Presignatures, Stock};
 use tss_core::{
-    Bytes, Channel, Committee, PartyId, Result,
+    Bytes, Channel, Committee, Effect, PartyId, Result,
     codec::{Format, Parser, check_round_trip},
 };
 use tss_curve::{Element, Secret};
@@ -68,6 +68,12 @@ pub trait TwoParty: Copy + Debug + Send + Sync + 'static {
         secret: &Secret<Self::Curve>,
         first_point: &Element<Self::Curve>,
     ) -> impl Future<Output = Result<(Self::Common, Option<Self::Private>)>> + Send;
+
+    /// If the scheme retires the peer and not the share: fails if it has, or gives an effect that
+    /// the store then refuses.
+    fn admit(_share: &Share<Self>) -> Result<Option<Effect>> {
+        Ok(None)
+    }
 
     /// Signs. The session is bound to the key, the path and the digest.
     fn sign(

@@ -127,9 +127,9 @@ impl<S: TwoParty> Share<S> {
     }
 
     /// Ends a refresh. From now on a thief who has the peer's old share gets nothing from this one.
-    pub(super) async fn step_down(&self, channel: &Channel) -> Result<()> {
+    pub(super) async fn step_down(&self, channel: &Channel, revives: bool) -> Result<()> {
         self.0.is_replaced.store(true, Ordering::SeqCst);
-        match self.first() {
+        match self.first().filter(|_| revives) {
             Some((_, fuse)) => fuse.mend(channel).await,
             None => Ok(()),
         }

@@ -10,7 +10,6 @@ use crate::{
     KeyInfo,
     keys::{Entry, Sharing},
     lock,
-    request::Action,
     retirements::Retirements,
 };
 
@@ -84,11 +83,7 @@ impl Store for Effects {
                 Some(key) if lock(&self.retired).contains(&pool) => {
                     self.apply_noting(effect, key, None)
                 }
-                _ if matches!(request.action, Action::Refresh { revive: true }) => {
-                    node.store.apply(effect)
-                }
-                // Else a cheater whose refreshes a policy approves could learn a share bit by bit.
-                _ => node.store.apply(Effect::Spend { pool, items: 0..0 }),
+                _ => node.store.apply(effect),
             },
             Effect::Spend { .. } => node.store.apply(effect),
         }

@@ -47,7 +47,9 @@ pub(super) async fn perform(
     if share.len() > longest {
         return Err(unexpected());
     }
-    let run = Run { case, wire, plan: &plan };
+    let revives = grounds != Grounds::Policy
+        && matches!(request.action, Action::Refresh { revive: true } | Action::Reshare(_));
+    let run = Run { case, wire, plan: &plan, revives };
     if grounds == Grounds::Harmless {
         return run.prepare().await.map(|()| Answer::Finished);
     }
@@ -85,10 +87,7 @@ pub(super) async fn perform(
     let news = news.filter(|news| !case.is_helper() && case.known.as_ref() != Some(news));
     let mut records =
         Vec::from_iter(news.map(|it| node.keys.confirmation(it)).transpose()?.flatten());
-    let ends_retirement = grounds != Grounds::Policy
-        && matches!(request.action, Action::Refresh { revive: true } | Action::Reshare(_));
-    records
-        .extend(request.key.filter(|_| ends_retirement).map(|key| Retirements::record(key, None)));
+    records.extend(request.key.filter(|_| revives).map(|key| Retirements::record(key, None)));
     let log = audit.record(Event::Finished, String::new());
     let stored = commit(&node.store, Update { records, log, ..Update::default() });
     if request.action.changes_shares() {
@@ -104,6 +103,8 @@ struct Run<'a> {
     case: &'a Arc<Case>,
     wire: &'a Wire,
     plan: &'a Plan,
+    /// Whether it ends any retirement.
+    revives: bool,
 }
 
 type Reports = watch::Receiver<Option<Progress>>;
@@ -208,6 +209,7 @@ impl Run<'_> {
         let id = Transcript::new("attempt").field("plan", &(self.case.id, self.plan)).digest();
         let (report, reports) = watch::channel(None);
         let session = Session::new(SessionId(id), &mut system_rng());
+        let session = if self.revives { session.reviving() } else { session };
         (session.on_progress(move |progress| _ = report.send_replace(Some(progress))), reports)
     }
 

@@ -55,6 +55,8 @@ fn a_bad_ciphertext_retires_the_share_until_a_refresh() {
         assert!(matches!(run_on(network, presign)[0], Err(Error::Retired)));
 
         let refresh = start("refresh", |index, session| restarted[index].refresh(session));
+        assert!(matches!(run_on(network, refresh)[0], Err(Error::Retired)));
+        let refresh = start("revive", |i, session| restarted[i].refresh(session.reviving()));
         let revived = run_on(network, refresh).map(Result::unwrap);
         assert!(run_on(network, sign(&revived, "revived")).iter().all(Result::is_ok));
         for replaced in run_on(network, sign(&restarted, "the old epoch")) {
