@@ -61,14 +61,18 @@ impl<C: EcdsaCurve> VerifyingKey<C> {
         Element::from_file_contents(file).map(Self)
     }
 
-    /// The signature, if s·R = e·G + r·Q.
+    /// The signature, if s·R = e·G + r·Q. The time shows nothing of a wrong s, which may be a
+    /// signature on a message of the cheater's choice.
     pub fn release(
         &self,
         digest: &Prehash<C>,
         nonce: &Nonce<C>,
         s: &C::Scalar,
     ) -> Option<Signed<C>> {
-        self.release_with(digest, nonce, [*s, s.invert().into_option()?])
+        let inverse = s.invert().unwrap_or(Field::ZERO);
+        let point =
+            C::mul_base(&(digest.scalar() * inverse)) + self.0.point() * (nonce.r * inverse);
+        (point == nonce.point.point()).then(|| Signed::new(nonce, *s))?
     }
 
     /// As [`VerifyingKey::release`], for an s that is public even if it is wrong.
@@ -78,23 +82,8 @@ impl<C: EcdsaCurve> VerifyingKey<C> {
         nonce: &Nonce<C>,
         s: &C::Scalar,
     ) -> Option<Signed<C>> {
-        self.release_with(digest, nonce, [*s, C::vartime_invert(s)?])
-    }
-
-    fn release_with(
-        &self,
-        digest: &Prehash<C>,
-        nonce: &Nonce<C>,
-        [s, inverse]: [C::Scalar; 2],
-    ) -> Option<Signed<C>> {
-        if self.nonce_of(digest, &nonce.r, &inverse) != nonce.point.point() {
-            return None;
-        }
-        let [r, s, minus_s] = [nonce.r, s, -s].map(|scalar| PublicScalar::<C>(scalar).to_bytes());
-        let (tag, x) = nonce.point.as_bytes().split_first()?;
-        let recovery_id = RecoveryId::new((*tag == ODD) != (s > minus_s), x != r);
-        let signature = Signature::from_slice(&[r, s.min(minus_s)].concat()).ok()?;
-        Some(Signed { signature, recovery_id })
+        let point = self.nonce_of(digest, &nonce.r, &C::vartime_invert(s)?);
+        (point == nonce.point.point()).then(|| Signed::new(nonce, *s))?
     }
 
     /// FIPS 186-5's verification, which takes a high s too.
@@ -112,6 +101,14 @@ impl<C: EcdsaCurve> VerifyingKey<C> {
 }
 
 impl<C: EcdsaCurve> Signed<C> {
+    fn new(nonce: &Nonce<C>, s: C::Scalar) -> Option<Self> {
+        let [r, s, minus_s] = [nonce.r, s, -s].map(|scalar| PublicScalar::<C>(scalar).to_bytes());
+        let (tag, x) = nonce.point.as_bytes().split_first()?;
+        let recovery_id = RecoveryId::new((*tag == ODD) != (s > minus_s), x != r);
+        let signature = Signature::from_slice(&[r, s.min(minus_s)].concat()).ok()?;
+        Some(Self { signature, recovery_id })
+    }
+
     /// The signature in DER.
     pub fn to_der(&self) -> Vec<u8> {
         C::to_der(&self.signature)

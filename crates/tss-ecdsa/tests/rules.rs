@@ -25,6 +25,7 @@ macro_rules! released {
                 assert_eq!(recovered.unwrap().to_sec1_point(true).as_bytes(), key.0.as_bytes());
                 for wrong in [-s, s.double(), Field::ZERO] {
                     assert_eq!(key.release(&digest, &nonce, &wrong), None);
+                    assert_eq!(key.release_vartime(&digest, &nonce, &wrong), None);
                 }
 
                 let (r, s) = signed.signature.split_scalars();
@@ -123,4 +124,10 @@ fn of_two_tickets_for_one_presignature_one_is_spent() {
     let spend =
         |index| Ticket::issue(POOL).nth(index).unwrap().spend(&store).now_or_never().unwrap();
     assert_eq!([1, 0, 1].map(|index| spend(index).is_ok()), [true, true, false]);
+}
+
+#[test]
+fn a_point_whose_r_is_zero_is_no_nonce() {
+    let point = Element::<NistP256>::from_bytes(&[&[2][..], &[0; 32]].concat()).unwrap();
+    assert_eq!(Nonce::new(point), Err(Error::Unattributed("r is zero")));
 }

@@ -148,7 +148,7 @@ impl<C: EcdsaCurve> Signer<C> {
                     ))?;
                     return self
                         .key()
-                        .release(message, &offer.nonce, &s.0)
+                        .release_vartime(message, &offer.nonce, &s.0)
                         .ok_or(Error::fault(requester, "its signature is not valid"));
                 }
             }

@@ -9,6 +9,7 @@ use elliptic_curve::{
 };
 use group::{Curve as _, CurveAffine, Group, GroupEncoding};
 use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier};
+use subtle::ConditionallySelectable;
 
 use super::{Curve, Encoding, Multiplier, jacobian, windows::BaseTable};
 use crate::DecodeError;
@@ -81,6 +82,14 @@ where
         C::sum(terms)
     }
 
+    fn vartime_mul_base_add(
+        a: &<C as Curve>::Scalar,
+        b: &<C as Curve>::Scalar,
+        point: &Self::Point,
+    ) -> Self::Point {
+        C::table().vartime_mul::<C>(a) + C::sum(&[(*point, *b)])
+    }
+
     fn vartime_invert(scalar: &<C as Curve>::Scalar) -> Option<<C as Curve>::Scalar> {
         scalar.invert_vartime().into()
     }
@@ -88,7 +97,14 @@ where
     fn encode(points: &[Self::Point]) -> Vec<Encoding<C>> {
         let mut affine = vec![AffinePoint::<C>::default(); points.len()];
         Self::Point::batch_normalize(points, &mut affine);
-        affine.iter().map(GroupEncoding::to_bytes).collect()
+        // The crates' own encoder branches on the sign, and a point may be a shared secret.
+        let compress = |point: &AffinePoint<C>| {
+            let (mut bytes, tag) = (Encoding::<C>::default(), 2 | point.y_is_odd().unwrap_u8());
+            bytes.as_mut()[0] = u8::conditional_select(&tag, &0, point.is_identity());
+            bytes.as_mut()[1..].copy_from_slice(&point.x());
+            bytes
+        };
+        affine.iter().map(compress).collect()
     }
 
     fn decode(bytes: &Encoding<C>) -> Result<Self::Point, DecodeError> {

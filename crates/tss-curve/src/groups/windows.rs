@@ -65,6 +65,24 @@ impl<G: group::Curve<Affine: ConditionallySelectable + Default>> BaseTable<G> {
         }
         sum
     }
+
+    pub(super) fn vartime_mul<C: Curve<Point = G>>(&self, scalar: &C::Scalar) -> G {
+        let digits = digits::<C>(scalar);
+        let rows = self.0.chunks(MULTIPLES).zip(digits.iter());
+        rows.fold(G::identity(), |sum, (row, &digit)| add_multiple(sum, row, digit))
+    }
+}
+
+fn add_multiple<S: Add<P, Output = S>, P: Copy + Neg<Output = P>>(
+    sum: S,
+    multiples: &[P],
+    digit: i8,
+) -> S {
+    match digit {
+        0 => sum,
+        1.. => sum + multiples[digit as usize - 1],
+        _ => sum + -multiples[-digit as usize - 1],
+    }
 }
 
 pub(super) fn vartime_sum<C: Curve>(terms: &[(C::Point, C::Scalar)]) -> C::Point {
@@ -90,10 +108,8 @@ pub(super) fn straus<'a, C: Curve, P: Copy + Add<Output = P> + Neg<Output = P>>(
         Vec::from_iter(terms.map(|(point, scalar)| (multiples(point), digits::<C>(scalar))));
     (0..window_count::<C::Scalar>()).rev().fold(identity, |sum, window| {
         let shifted = (0..WIDTH).fold(sum, |sum, _| double(sum));
-        terms.iter().fold(shifted, |sum, (multiples, digits)| match digits[window] {
-            0 => sum,
-            digit @ 1.. => sum + multiples[digit as usize - 1],
-            digit => sum + -multiples[-digit as usize - 1],
-        })
+        terms
+            .iter()
+            .fold(shifted, |sum, (multiples, digits)| add_multiple(sum, multiples, digits[window]))
     })
 }

@@ -176,7 +176,7 @@ pub fn combine<C: EcdsaCurve>(
     let numerator: C::Scalar = partials.iter().map(|partial| partial.numerator.0).sum();
     let (nonce, inverse) =
         (Nonce::new(nonce)?, C::vartime_invert(&denominator).unwrap_or(Field::ZERO));
-    key.release(digest, &nonce, &(numerator * inverse))
+    key.release_vartime(digest, &nonce, &(numerator * inverse))
         .ok_or(Error::Unattributed("the partial signatures are wrong"))
 }
 

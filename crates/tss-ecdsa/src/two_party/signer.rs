@@ -59,7 +59,7 @@ impl<S: TwoParty> Signer<S> {
         let (first, _) = roles(channel);
         let s: PublicScalar<S::Curve> = channel.receive("signature", first).await?;
         self.key()
-            .release(digest, nonce, &s.0)
+            .release_vartime(digest, nonce, &s.0)
             .ok_or(Error::fault(first, "its signature is not valid"))
     }
 
