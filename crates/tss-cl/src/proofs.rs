@@ -173,7 +173,7 @@ impl Answer {
     }
 }
 
-fn tie<C: Curve>(transcript: Transcript, point: &Element<C>, t: C::Point) -> Transcript {
+pub(crate) fn tie<C: Curve>(transcript: Transcript, point: &Element<C>, t: C::Point) -> Transcript {
     transcript.field("point", &(C::NAME, point)).bytes("commitment", C::encode(&[t])[0].as_ref())
 }
 

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use tss_classgroup::{Form, Integer, is_prime};
-use tss_core::{Bytes, Error, Transcript, seeded_rng};
+use tss_core::{Bytes, Error, Transcript, codec::Format, seeded_rng};
 use tss_curve::{Element, NistP224, NistP256, Secret};
 
 use crate::{integer::encode, *};
@@ -114,7 +114,13 @@ fn parameters_follow_the_seed_and_are_checked() {
         candidates.find(|p| has(p) && is_prime(p) == wanted.2).unwrap()
     };
     let short = next(&(p.clone() >> 900), (3, -1, true));
-    for bad in [next(&p, (1, -1, true)), next(&p, (3, 1, true)), next(&p, (3, -1, false)), short] {
+    for bad in [
+        next(&p, (1, -1, true)),
+        next(&p, (3, 1, true)),
+        next(&p, (3, -1, false)),
+        short,
+        -next(&p, (1, -1, true)),
+    ] {
         assert!(
             Parameters::from_primes(level, q, &bad).unwrap_err().to_string().starts_with("p must")
         );
@@ -177,13 +183,18 @@ fn what_is_no_ciphertext_is_refused() {
     assert!(Ciphertext::from_bytes(&PARAMETERS, &foreign.to_bytes()).is_err());
     assert_eq!(secret.decrypt(&foreign, rng), Err(Error::invalid("the form is of another group")));
     let (_, proof) = secret.public_key().encrypt_and_prove(transcript(), &5.into(), rng);
-    assert!(!proof.verify(transcript(), secret.public_key(), &foreign));
+    let Ciphertext { c1, c2 } = foreign;
+    for mixed in [Ciphertext { c1, ..good.clone() }, Ciphertext { c2, ..good.clone() }] {
+        assert!(!proof.verify(transcript(), secret.public_key(), &mixed));
+    }
 
     let identity = PARAMETERS.suborder().group().identity().to_bytes();
     let refused = PublicKey::from_bytes(&PARAMETERS, &identity);
     assert_eq!(refused, Err(Error::invalid("the public key is the identity")));
     assert!(Ciphertext::from_bytes(&PARAMETERS, &[]).is_err());
-    assert!(SecretKey::from_bytes(&PARAMETERS, &[0xff; 91]).is_err());
+    for byte in [0, 0xff] {
+        assert!(SecretKey::from_bytes(&PARAMETERS, &vec![byte; secret.to_bytes().len()]).is_err());
+    }
 }
 
 #[test]
@@ -243,4 +254,61 @@ fn responses_out_of_range_are_refused_though_the_equations_hold() {
         proofs.map(|proof| proof.verify(transcript(), secret.public_key(), &c)),
         [true, false, false]
     );
+}
+
+/// The masks are equal in each pair, so only the statement can set the challenges apart.
+#[test]
+fn a_challenge_hashes_the_key_the_ciphertext_and_the_point() {
+    let (keys, mask) = ([key(1), key(2)], Integer::from(7));
+    let [a, b] = keys.each_ref().map(|key| key.prove_under(transcript(), &mask).0.challenge);
+    assert_ne!(a, b);
+
+    let key = keys[0].public_key();
+    let prove = |m: u8| key.prove_under(&m.into(), &mask, &mut seeded_rng(1), |_| transcript());
+    assert_ne!(prove(1).1.randomness.challenge, prove(2).1.randomness.challenge);
+
+    let secret = Secret::<NistP224>::random(&mut seeded_rng(1));
+    let [a, b] = [secret.public(), -secret.public()].map(|point| {
+        let (point, rng) = (Element::new(point).unwrap(), &mut seeded_rng(2));
+        key.encrypt_logarithm(transcript(), &secret, &point, rng).1.randomness.challenge
+    });
+    assert_ne!(a, b);
+}
+
+#[test]
+fn random_integers_fill_their_range_evenly() {
+    let (rng, modulus) = (&mut seeded_rng(1), Integer::from(3) << 200u32);
+    let is_about = |count: usize, mean: usize| count.abs_diff(mean) < 5 * mean.isqrt();
+    let draws = Vec::from_iter((0..2000).map(|_| SecretInteger::random(203, rng)));
+    let ones = |bit| draws.iter().filter(|draw| draw.get_bit(bit)).count();
+    assert!((0..203).all(|bit| is_about(ones(bit), 1000)) && (203..216).all(|bit| ones(bit) == 0));
+
+    let mut thirds = [0; 3];
+    for _ in 0..3000 {
+        let third = Integer::from(&*SecretInteger::below(&modulus, rng) >> 200u32);
+        thirds[third.to_usize().unwrap()] += 1;
+    }
+    assert!(thirds.into_iter().all(|count| is_about(count, 1000)), "{thirds:?}");
+}
+
+#[test]
+fn a_stored_prime_has_one_encoding_and_a_bounded_length() {
+    let format = Format { name: "tss CL group", version: 1 };
+    let (level, is_compact, q, p): (u8, bool, Bytes, Bytes) =
+        format.decode(&PARAMETERS.to_bytes()).unwrap();
+    for bad in [[&*p, &[0]].concat(), vec![1; 1024]] {
+        let stored = format.encode(&(level, is_compact, &q, bad));
+        let malformed = Error::invalid("a prime of the group is malformed");
+        assert_eq!(Parameters::from_bytes(&stored), Err(malformed));
+    }
+}
+
+/// The plaintext is so small that the equations hold modulo both orders.
+#[test]
+fn a_logarithm_on_a_curve_of_another_order_is_refused() {
+    let (rng, secret, one) = (&mut seeded_rng(1), key(1), Integer::from(1));
+    let point = Element::<NistP256>::new(to_scalar::<NistP256>(&one).public()).unwrap();
+    let tie = |mu: &Integer| proofs::tie(transcript(), &point, to_scalar::<NistP256>(mu).public());
+    let (c, proof) = secret.public_key().prove_under(&one, &one, rng, tie);
+    assert!(!proof.verify_logarithm(transcript(), secret.public_key(), &c, &point));
 }

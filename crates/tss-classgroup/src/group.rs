@@ -39,7 +39,7 @@ impl ClassGroup {
     /// Checks a form that came from outside: it must be of this group, primitive and reduced.
     pub fn form(&self, a: Integer, b: Integer) -> Result<Form, Error> {
         let is_short = a.significant_bits() <= self.0.coefficient_bits;
-        if !(is_short && a > 0 && b <= a && *b.as_neg() < a) {
+        if !(is_short && b <= a && *b.as_neg() < a) {
             return Err(Error::NotReduced);
         }
         let form = self.class_of(a.clone(), b.clone())?;

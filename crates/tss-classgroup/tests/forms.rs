@@ -85,20 +85,37 @@ fn bad_numbers_are_refused_with_their_cause() {
     {
         assert_eq!(ClassGroup::new(discriminant), Err(Error::Discriminant));
     }
-    for (discriminant, conductor) in
-        [(-23 * 3, 2), (-23 * 5, 7), (-23 * 5, 23), (-9 * 1007, 3), (-15 * 1009, 15)]
-    {
+    for (discriminant, conductor) in [
+        (-23 * 3, 2),
+        (-23 * 5, 7),
+        (-23 * 5, 23),
+        (-9 * 1007, 3),
+        (-15 * 1009, 15),
+        (-87, -3),
+        (-84, 3),
+        (-103, 3),
+    ] {
         let suborder =
             ClassGroup::new(discriminant.into()).map(|k| Suborder::new(k, conductor.into()));
         assert!(matches!(suborder, Ok(Err(Error::Conductor)) | Err(Error::Discriminant)));
     }
     let form = |discriminant, a: i32, b: i32| group(discriminant).form(a.into(), b.into()).err();
-    for (discriminant, a, b) in
-        [(-23, 0, 1), (-23, -2, 1), (-23, 2, 3), (-23, 1, -1), (-23, 3, 1), (-15, 2, -1)]
-    {
+    for (discriminant, a, b) in [
+        (-23, 0, 1),
+        (-23, -2, 1),
+        (-23, 2, 3),
+        (-23, 1, -1),
+        (-23, 3, 1),
+        (-15, 2, -1),
+        (-23, 2, 4),
+        (-23, 2, -2),
+        (-23, 1000, 0),
+    ] {
         assert_eq!(form(discriminant, a, b), Some(Error::NotReduced), "({a}, {b})");
     }
     assert_eq!(form(-23, 2, 0), Some(Error::OtherDiscriminant));
+    assert_eq!(group(-23).class_of((-2).into(), 1.into()), Err(Error::OtherDiscriminant));
+    assert_eq!([1, 5, 23].map(|prime| group(-23).prime_form(prime)), [None, None, None]);
     assert_eq!(form(-23 * 9, 6, 3), Some(Error::NotPrimitive));
     assert_eq!(group(-23).decode(&[0; 9]), Err(Error::Length { expected: 1, found: 9 }));
 }

@@ -100,7 +100,7 @@ fn two_of_three_approve_ml_dsa_over_tls() {
 
 #[test]
 #[ignore = "47 processes"]
-fn thirty_two_of_forty_five_approve_ml_dsa_over_tls() {
+fn slow_thirty_two_of_forty_five_approve_ml_dsa_over_tls() {
     approve_over_tls(32, 45);
 }
 

@@ -136,3 +136,20 @@ proptest! {
         prop_assert!(Envelope::parse(&bytes).is_none_or(|envelope| envelope.to_bytes() == bytes));
     }
 }
+
+#[test]
+fn a_list_is_bounded_in_formats_that_announce_no_length() {
+    use serde::{Deserialize, de::value};
+    let read = |len: u8| {
+        let items = value::SeqDeserializer::<_, value::Error>::new((0..len).filter(|_| true));
+        List::<u8, 3>::deserialize(items).is_ok()
+    };
+    assert_eq!([read(3), read(4)], [true, false]);
+}
+
+#[test]
+fn an_error_quotes_no_pem_label_that_runs_on_into_the_body() {
+    let file = format!("-----BEGIN KEY {}-----END KEY-----", "SECRET".repeat(8));
+    let error = tss_core::pem::blocks(file.as_bytes(), &["KEY"]).unwrap_err().to_string();
+    assert!(!error.contains("SECRET"), "{error}");
+}

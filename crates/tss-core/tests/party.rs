@@ -167,3 +167,23 @@ fn hundreds_of_joined_receives_all_make_progress() {
     }
     assert_eq!(end(&mut party), Ok((0..300).collect()));
 }
+
+#[test]
+fn what_no_peer_would_accept_is_refused_at_its_source() {
+    let mut party = start(session(), 1, |channel| async move {
+        let among = |numbers: [u64; 2]| channel.child_among("a", 0, &Parties::numbered(numbers)?);
+        Ok([
+            among([2, 3]).err(),
+            among([1, 4]).err(),
+            channel.hear_from(id(4)).await.err(),
+            channel.send(&"x".repeat(256), id(2), &()).err(),
+            channel.send("x", id(2), &Bytes::zeroed(MAX_MESSAGE_BYTES)).err(),
+        ])
+    });
+    let errors = end(&mut party).unwrap();
+    assert!(errors.iter().all(|error| matches!(error, Some(Error::Misuse(_)))), "{errors:?}");
+
+    let crowded = (0..256).fold(session(), |session, term| session.bind("term", &term));
+    let party = crowded.start("test", id(1), &Parties::first(2).unwrap(), |_| async { Ok(()) });
+    assert!(matches!(party, Err(Error::Misuse(why)) if why.ends_with("terms")));
+}

@@ -182,3 +182,19 @@ fn encode<C: EcdsaCurve>(count: usize, scalars: impl Iterator<Item = C::Scalar>)
 fn times_bit<F: Field + ConditionallySelectable>(scalar: &F, bits: &[u8], index: usize) -> F {
     F::conditional_select(&F::ZERO, scalar, Choice::from(bits[index / 8] >> (index % 8) & 1))
 }
+
+#[cfg(test)]
+mod tests {
+    use tss_curve::Secp256k1;
+
+    use super::*;
+
+    #[test]
+    fn the_challenge_hashes_the_ots_the_nonce_and_the_rows() {
+        let challenges = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]].map(|[ots, nonce, rows]| {
+            challenge::<Secp256k1, 2>(&Pads::new(&Digest([ots; 32]), &Digest([nonce; 32])), &[rows])
+        });
+        let distinct = challenges.as_flattened().iter().map(PrimeField::to_repr);
+        assert_eq!(std::collections::BTreeSet::from_iter(distinct).len(), 8);
+    }
+}

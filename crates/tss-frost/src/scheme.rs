@@ -53,7 +53,6 @@ impl<S: Suite> Scheme for Frost<S> {
         committee: &Committee,
         rng: &mut Rng,
     ) -> Result<Split> {
-        self.check_committee(committee)?;
         split_file(file, committee, rng, |key| VerifyingKey::<S>(key).to_bytes())
     }
 

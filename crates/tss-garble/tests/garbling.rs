@@ -160,3 +160,20 @@ fn a_wrong_input_or_output_from_either_party_is_caught() {
         assert_eq!(results[&id(3 - cheater)], Err(Error::fault(id(cheater), FORGED)), "{label}");
     }
 }
+
+#[test]
+fn too_few_rows_or_labels_are_malformed() {
+    for label in ["rows", "labels"] {
+        let cut = |bytes: &mut Bytes| *bytes = bytes[32..].into();
+        let result = evaluator_s_result(1, false, |party| party.cheat(label, cut));
+        assert_eq!(result, Err(Error::malformed(id(1))), "{label}");
+    }
+}
+
+#[test]
+fn no_lanes_or_too_many_are_refused() {
+    for lanes in [0, 1 << 30] {
+        let error = Network::new().run(parties(1, lanes, false)).outputs().unwrap_err();
+        assert!(matches!(&error, Error::Misuse(why) if why.starts_with("a garbled")), "{error}");
+    }
+}

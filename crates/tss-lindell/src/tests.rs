@@ -197,3 +197,28 @@ fn a_bad_ciphertext_retires_the_share_until_a_refresh() {
         run(network, start(|index, session| restarted[index].refresh(session.reviving())));
     assert!(run(network, sign(&refreshed.map(Result::unwrap))).iter().all(Result::is_ok));
 }
+
+/// One stream, reduced by two moduli this close, would give residues that differ by about 2¹²⁹.
+#[test]
+fn the_residues_to_prove_are_hashed_from_the_modulus() {
+    let n = prime_above(MODULUS_BITS, 14);
+    let [a, b] = [n.clone(), n + 2u32]
+        .map(|n| modulus::challenges(Transcript::new("test"), &PublicKey::new(n))[0][0].clone());
+    assert!((a - b).significant_bits() > MODULUS_BITS - 32);
+}
+
+#[test]
+fn numbers_out_of_range_are_not_read() {
+    let rng = &mut seeded_rng(1);
+    let key = SecretKey::random(rng);
+    let PublicKey { n, square } = &key.public;
+    let residue = |r: Integer| key.public.read_residue(&encode_integer(&r, MODULUS_BITS)).is_some();
+    assert_eq!([1.into(), 0.into(), n.clone() + 1].map(residue), [true, false, false]);
+    assert!(key.public.read_ciphertext(&write_ciphertext(&(square.clone() + 1))).is_none());
+    assert!(Lindell17::<C>::pad(&key, &[1], rng).is_none());
+
+    let half = MODULUS_BITS / 2;
+    let [short, long] = [half - 1, half + 1].map(|bits| prime_above(bits, 14));
+    let lopsided = PublicKey::new(long * &short);
+    assert!(SecretKey::from_bytes(&lopsided, &encode_integer(&short, half)).is_none());
+}

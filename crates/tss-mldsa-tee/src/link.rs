@@ -85,18 +85,19 @@ impl Link {
         sealed: Sealed,
     ) -> Result<T> {
         let Sealed(mut bytes) = sealed;
-        let plaintext = self.decrypt(&context(channel, label, self.peer), &mut bytes);
-        let plaintext = plaintext.ok_or(Error::fault(self.peer, "its message does not decrypt"))?;
-        codec::decode(plaintext)
+        self.decrypt(&context(channel, label, self.peer), &mut bytes)
+            .ok_or(Error::fault(self.peer, "its message does not decrypt"))?;
+        let mut opened = (label.to_owned(), bytes);
+        channel.fault_point("opened", &mut opened);
+        codec::decode(&opened.1[NONCE_LEN..opened.1.len() - TAG_LEN])
             .map_err(|_| Error::fault(self.peer, "it sealed a malformed message"))
     }
 
-    fn decrypt<'a>(&self, context: &[u8], bytes: &'a mut [u8]) -> Option<&'a [u8]> {
+    fn decrypt(&self, context: &[u8], bytes: &mut [u8]) -> Option<()> {
         let (nonce, rest) = bytes.split_first_chunk_mut::<NONCE_LEN>()?;
         let (body, tag) = rest.split_last_chunk_mut::<TAG_LEN>()?;
         let (nonce, tag) = ((*nonce).into(), (*tag).into());
-        self.cipher().decrypt_inout_detached(&nonce, context, (&mut *body).into(), &tag).ok()?;
-        Some(body)
+        self.cipher().decrypt_inout_detached(&nonce, context, body.into(), &tag).ok()
     }
 
     fn cipher(&self) -> XChaCha20Poly1305 {

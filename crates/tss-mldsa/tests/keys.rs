@@ -12,7 +12,10 @@ use tss_mldsa::{
     Level, Signature, SigningKey, VerifyingKey,
     pkcs8::{
         EncodePrivateKey, EncodePublicKey, LineEnding, PrivateKeyInfoRef,
-        der::{Encode, asn1::OctetStringRef},
+        der::{
+            Encode,
+            asn1::{BitStringRef, OctetStringRef},
+        },
     },
     signature::{RandomizedSigner, Signer, Verifier},
 };
@@ -148,4 +151,24 @@ proptest! {
         bytes[at] ^= 1 << bit;
         prop_assert!(ours.verifying_key().verify(b"message", &Signature::from_bytes(&bytes).unwrap()).is_err());
     }
+}
+
+#[test]
+fn a_key_file_must_name_its_own_level_and_public_key() {
+    let ours = SigningKey::from_expanded(&key(Level::MlDsa65).to_expanded()).unwrap();
+    let as_level_44 = |der: &[u8]| {
+        let last_arc = der.windows(4).position(|oid| oid == [3, 4, 3, 18]).unwrap() + 3;
+        [&der[..last_arc], &[17], &der[last_arc + 1..]].concat()
+    };
+    let private = ours.to_pkcs8_der().unwrap();
+    let public = ours.verifying_key().to_public_key_der().unwrap();
+    assert!(SigningKey::from_file_contents(&as_level_44(private.as_bytes())).is_err());
+    assert!(VerifyingKey::from_file_contents(&as_level_44(public.as_bytes())).is_err());
+
+    let opens = [ours.verifying_key().as_bytes(), &[0; 1952]].map(|public| {
+        let mut info = PrivateKeyInfoRef::try_from(private.as_bytes()).unwrap();
+        info.public_key = Some(BitStringRef::from_bytes(public).unwrap());
+        SigningKey::try_from(info).is_ok()
+    });
+    assert_eq!(opens, [true, false]);
 }

@@ -10,8 +10,8 @@ use tss_mldsa::{
     Level, SigningKey,
     ring::{Packed, Vector},
     threshold::{
-        Evaluation, Holders, MAX_HOLDERS, NonceDkg, Pads, Renewal, Share, ShareSecret, identity,
-        refresh, reshare, shamir, split,
+        Evaluation, Holders, MAX_HOLDERS, NonceDkg, Package, Pads, Renewal, Share, ShareSecret,
+        identity, refresh, reshare, shamir, split,
     },
 };
 use tss_sim::{Conditions, Network, Packet};
@@ -277,4 +277,31 @@ fn masks_hide_each_share_and_cancel_in_the_sum() {
         shamir::reconstruct(&outputs.iter().map(|(&id, (_, share))| (id, share.clone())).collect());
     outputs.values().for_each(|(masked, _)| u -= masked);
     assert!(bool::from(u.is_below(1)));
+}
+
+#[test]
+fn only_the_mask_seeds_that_were_agreed_open() {
+    let parties = start(shares(3, 3), 1, |channel, share, _| async move {
+        let (dkg, mine) = NonceDkg::run(&channel, share.package(), channel.parties(), 1).await?;
+        let mut seeds = mine.unwrap().seeds;
+        let agreed = dkg.seed_hashes.opens(channel.me(), &seeds);
+        seeds.0[1] = [0; 32].into();
+        Ok([agreed, dkg.seed_hashes.opens(channel.me(), &seeds)])
+    });
+    assert!(Network::new().run(parties).outputs().unwrap().values().all(|it| *it == [true, false]));
+}
+
+#[test]
+fn holders_must_fit_their_package() {
+    let shares = shares(2, 3);
+    let (package, alone) = (shares[&id(1)].package().clone(), Parties::from(id(1)));
+    assert!(Package::new(package.sharing().clone(), holders(2, 4)).is_err());
+
+    let too_few = package.committee().check_quorum(&alone).err();
+    let secrets = [(id(1), shares[&id(1)].secret())].into();
+    assert_eq!(reshare(&package, &secrets, &holders(2, 3), &mut seeded_rng(1)).err(), too_few);
+    let parties = start(shares, 1, |channel, share, _| async move {
+        Ok(NonceDkg::run(&channel, share.package(), &id(1).into(), 1).await.err())
+    });
+    assert_eq!(Network::new().run(parties).outputs().unwrap()[&id(1)], too_few);
 }

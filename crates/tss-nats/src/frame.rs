@@ -57,3 +57,14 @@ impl Frame {
         Some((u64::from_le_bytes(*sequence), frame))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chunk_has_a_largest_size() {
+        let parses = |len| Frame::parse(&vec![1; 9 + len].into()).is_some();
+        assert_eq!([MAX_CHUNK, MAX_CHUNK + 1].map(parses), [true, false]);
+    }
+}

@@ -156,3 +156,23 @@ fn info(route: Route, id: u128, expires: u64) -> Digest {
 fn hash(ciphertext: &[u8]) -> Digest {
     Transcript::new("NATS letter body").bulk("ciphertext", ciphertext).digest()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::subject::Name;
+
+    #[test]
+    fn a_signed_head_cannot_announce_more_than_a_letter_holds() {
+        let identity = Identity([1; 32].into());
+        let (keys, public) = (Keys::derive(&identity), tss_transport::public_identity(&identity));
+        let route = Route { to: Name::of(&public), from: Name::of(&public) };
+        let key = verify_key(&public, &keys.signed_key()).unwrap();
+        let verifies = [0, 1].map(|excess| {
+            let (mut head, _) = Head::seal(route, &key, b"", 0).unwrap();
+            head.len = (MAX_LETTER_BYTES + TAG_LEN + excess) as u32;
+            Head::verify(route, &public, &keys.sign_head(route, &head)).is_some()
+        });
+        assert_eq!(verifies, [true, false]);
+    }
+}

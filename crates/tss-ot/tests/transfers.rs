@@ -114,6 +114,36 @@ fn malformed_set_ups_are_refused() {
 }
 
 #[test]
+fn a_base_ot_takes_no_other_length_and_no_unreduced_coefficient() {
+    fn check<B: BaseOt>() -> Vec<u8> {
+        let rng = &mut seeded_rng(1);
+        let (state, request) = B::request(&session(), &[0.into()], rng);
+        for bad in [&request[..request.len() - 1], &[&request[..], &[0]].concat()] {
+            assert!(B::respond(&session(), bad, rng).is_none());
+        }
+        let (_, reply) = B::respond(&session(), &request, rng).unwrap();
+        assert!(
+            B::finish(&state, &reply).is_some() && B::finish(&state, &reply.repeat(2)).is_none()
+        );
+        request
+    }
+    check::<Ristretto>();
+    let mut request = check::<MlKem>();
+    request[..2].copy_from_slice(&3329u16.to_le_bytes());
+    assert!(MlKem::respond(&session(), &request, &mut seeded_rng(1)).is_none());
+}
+
+#[test]
+fn a_batch_over_the_limit_is_refused_though_its_message_fits() {
+    let (receiver, sender) = &*PAIR;
+    let (mut corrections, _) = receiver.extend(&session(), &[0; 16], &mut seeded_rng(2));
+    let block = corrections.bits.len() / 2;
+    corrections.bits = Bytes::zeroed(block * (MAX_BATCH / 128 + 2));
+    let refusal = sender.extend(&session(), MAX_BATCH + 1, &corrections).err();
+    assert_eq!(refusal, Some(Refusal::Malformed));
+}
+
+#[test]
 fn a_repeated_request_gets_other_secrets() {
     let rng = &mut seeded_rng(1);
     let (_, request) = Ristretto::request(&session(), &[0.into()], rng);

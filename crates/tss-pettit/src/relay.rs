@@ -173,3 +173,46 @@ impl Relay {
             && chain.signatures.iter().all(is_genuine)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tss_core::{Identity, Roster, Seat, Session, SessionId, seeded_rng};
+
+    use super::*;
+
+    /// Parties 1 to 3 are in the session, and 4 is only in the roster.
+    fn check(channel: Channel) {
+        let id = |number: u8| PartyId::new(number.into()).unwrap();
+        let secret = |number: u8| Identity([number; 32].into());
+        let identities = (1..=4).map(|it| (id(it), identity::public(&secret(it)))).collect();
+        let roster = std::sync::Arc::new(Roster { identities, ..Roster::default() });
+        let relay = |number| {
+            let seat = Seat { id: id(number), identity: secret(number), roster: roster.clone() };
+            Relay::new(&channel, &Member::new(&seat), 1)
+        };
+        let chain = |len, signers: &[u8]| {
+            let (statement, signatures) = (Bytes::zeroed(len), List::default());
+            let bare = Chain { speaker: id(2), statement, signatures };
+            signers.iter().fold(bare, |chain, &signer| relay(signer).signed(7, chain))
+        };
+        let is_valid = |chain: Chain, round| relay(1).is_valid(7, &chain, round);
+
+        assert!(is_valid(chain(1, &[2]), 1) && is_valid(chain(1, &[2, 3]), 2));
+        assert!(!is_valid(chain(1, &[2]), 2) && !is_valid(chain(1, &[2, 2]), 2));
+        assert!(!is_valid(chain(1, &[3]), 1) && !is_valid(chain(1, &[2, 4]), 2));
+        assert!(!is_valid(chain(max_statement(3) + 1, &[2]), 1));
+        assert!(!is_valid(Chain { statement: Bytes::zeroed(2), ..chain(1, &[2]) }, 1));
+        assert!(!relay(1).is_valid(8, &chain(1, &[2]), 1));
+    }
+
+    #[test]
+    fn a_chain_counts_only_with_its_speaker_s_signature_and_one_for_each_round() {
+        let (session, all) = (SessionId::named("test"), Parties::first(3).unwrap());
+        let session = Session::new(session, &mut seeded_rng(1));
+        let party = session.start("test", all.as_slice()[0], &all, |channel| async move {
+            check(channel);
+            Ok(())
+        });
+        tss_sim::Network::new().run([party.unwrap()]).outputs().unwrap();
+    }
+}

@@ -90,7 +90,8 @@ pub(crate) async fn share<C: EcdsaCurve>(
 ) -> Result<ByParty<Dealt<C>>, Stop> {
     let (sharing, threshold, channel) =
         (Sharing { shape, pedersen }, board.threshold, board.channel().clone());
-    let ([hidden, mut shown], mut parcels) = sharing.deal(board);
+    let ([mut hidden, mut shown], mut parcels) = sharing.deal(board);
+    channel.fault_point("hidden", &mut hidden);
     channel.fault_point("parcels", &mut parcels);
 
     // Steps 1 to 4.
@@ -136,10 +137,12 @@ impl<C: EcdsaCurve> Sharing<'_, C> {
     fn deal(&self, board: &Board<C>) -> ([Vec<C::Point>; 2], ByParty<Shares<C>>) {
         let (Shape { randoms, zeros }, threshold, rng) =
             (self.shape, board.threshold, &mut board.channel().rng());
+        let mut lengths = [threshold, 2 * threshold - 1];
+        board.channel().fault_point("lengths", &mut lengths);
         let polynomials = Vec::from_iter((0..2 * randoms + zeros).map(|index| {
             match (randoms..randoms + zeros).contains(&index) {
-                true => Polynomial::random(Secret::new(C::Scalar::ZERO), 2 * threshold - 1, rng),
-                false => Polynomial::random(Secret::random(rng), threshold, rng),
+                true => Polynomial::random(Secret::new(C::Scalar::ZERO), lengths[1], rng),
+                false => Polynomial::random(Secret::random(rng), lengths[0], rng),
             }
         }));
         let coefficients = |range: std::ops::Range<usize>, skip| {
@@ -288,6 +291,8 @@ impl<C: EcdsaCurve> Sharing<'_, C> {
 }
 
 fn evidence<C: EcdsaCurve>(board: &Board<C>, dealers: &Parties) -> Complaints<C> {
-    board.channel().fault_point("evidence", &mut dealers.clone());
-    dealers.iter().filter_map(|dealer| Some((dealer, board.evidence(dealer)?))).collect()
+    let key = |dealer| Some((dealer, board.evidence(dealer)?));
+    let mut keys = Vec::from_iter(dealers.iter().filter_map(key));
+    board.channel().fault_point("evidence", &mut keys);
+    List(keys)
 }

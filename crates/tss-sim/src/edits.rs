@@ -1,4 +1,4 @@
-//! Changes to one party's messages, read from any bytes. Fuzzers drive this.
+//! Changes to one party's messages.
 
 use tss_core::PartyId;
 
@@ -20,6 +20,18 @@ impl<'a> Conditions<'a> {
             sent += 1;
             let own = edits.iter().filter(|edit| edit.message % messages.max(1) + 1 == sent);
             own.take(8).fold(vec![packet], |packets, edit| edit.apply(packets, &heard))
+        })
+    }
+
+    /// From `first` on, its recipient hears what its sender said in the run `twin`.
+    pub fn split(self, first: &'a Packet, twin: &'a [Packet]) -> Self {
+        let mut has_split = false;
+        self.tamper(move |packet| {
+            has_split |= packet == *first;
+            let is_split = has_split && (packet.from, packet.to) == (first.from, first.to);
+            let key = (packet.from, packet.to, packet.route());
+            let other = twin.iter().find(|it| is_split && (it.from, it.to, it.route()) == key);
+            vec![other.unwrap_or(&packet).clone()]
         })
     }
 }

@@ -301,3 +301,11 @@ fn the_stored_sample_opens() {
     assert_filled(&DiskStore::open(&copy, &passphrase).unwrap());
     assert_filled(&DiskStore::restore(&sample.join("backup"), &restored, &passphrase).unwrap());
 }
+
+#[test]
+fn an_empty_passphrase_and_a_huge_key_file_are_refused() {
+    assert_fails(Passphrase::new(" \n"), "is empty");
+    let (site, _store) = Site::new();
+    fs::write(site.path("huge"), "0".repeat(64) + &" ".repeat(4096)).unwrap();
+    assert_fails(KeyFile::read(&site.path("huge")), "64 hexadecimal digits");
+}

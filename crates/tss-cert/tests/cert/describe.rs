@@ -56,7 +56,14 @@ fn everything_in_a_draft_is_shown() {
 
 #[test]
 fn other_messages_are_not_certificates() {
-    for message in [&b""[..], b"pay 5 coins", b"0123456789", &[0x30, 3, 2, 1, 0], &[0; 32]] {
+    for message in [
+        &b""[..],
+        b"pay 5 coins",
+        b"0123456789",
+        &[0x30, 3, 2, 1, 0],
+        &[0; 32],
+        &[0x31, 5, 0xa0, 3, 2, 1, 2],
+    ] {
         assert_eq!(describe(message), None);
     }
 }
@@ -112,7 +119,12 @@ fn a_certificate_in_disguise_gets_a_warning() {
     let draft = Ca::ed25519().root("Root", 1).unwrap();
     let whole = Any::from_der(draft.to_be_signed()).unwrap();
     let (fields, length) = (whole.value(), (whole.value().len() as u32).to_be_bytes());
+    // DER leaves out an extension's `critical` where it is false.
+    let mut explicit = draft.to_be_signed().to_vec();
+    let flag = explicit.windows(4).position(|bytes| bytes == [1, 1, 0xff, 4]).unwrap();
+    explicit[flag + 2] = 0;
     for message in [
+        explicit,
         [&[0x30, 0x80], fields, &[0, 0]].concat(),
         [&[0x30, 0x84], &length[..], fields].concat(),
         [&[0x3f, 0x80, 0x10, 0x84], &length[..], fields].concat(),

@@ -34,7 +34,10 @@ fn a_typed_subject_is_what_openssl_reads() {
 fn a_bad_subject_is_refused_with_its_cause() {
     let ca = Ca::ed25519();
     for (subject, cause) in [
-        (" ", "is empty"),
+        (" ", "the subject is empty"),
+        ("CN=a\n", "U+000A"),
+        ("2.5.4.010=a", "unknown attribute"),
+        ("2.5.4.99999999999=a", "unknown attribute"),
         ("CN=a, O= ", "O that is empty"),
         ("CN=a\nO=b", "U+000A"),
         ("a\u{1b}[2J", "U+001B"),

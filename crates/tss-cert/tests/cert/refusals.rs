@@ -5,7 +5,9 @@ use tss_core::{scheme::Scheme, seeded_rng};
 use tss_frost::{Ed25519, Frost, P256, Ristretto255, Taproot};
 use tss_sim::Cluster;
 
-use crate::{ca::Ca, committee, refused};
+use crate::{ca::Ca, committee, der, refused};
+
+const DIRECTORY_NAME: &str = "DER:3013a411300f310d300b06035504030c04611b6263";
 
 #[test]
 fn schnorr_on_other_curves_is_not_x509() {
@@ -22,6 +24,7 @@ fn the_authority_must_be_a_current_ca_for_this_key() {
     let (request, is_ca) = (ca.request("ED25519", "/CN=web", ""), "basicConstraints=CA:TRUE");
     for (options, extensions, cause) in [
         ("-days 99", "basicConstraints=CA:FALSE", "is not a CA's"),
+        ("-days 99 -subj /", is_ca, "has an empty subject"),
         ("-days 99", "keyUsage=keyCertSign", "is not a CA's"),
         ("-days 99", "basicConstraints=CA:TRUE\nkeyUsage=cRLSign", "does not allow signing"),
         ("-not_before 20010101000000Z -not_after 20020101000000Z", is_ca, "expired at 2002-01-01"),
@@ -68,6 +71,7 @@ fn a_request_needs_a_strong_key_and_sound_names() {
         ("ED25519", "/CN= ", "", "an empty value"),
         ("ED25519", "/CN=web", &names("DER:30058203610062"), r"DNS:a\u{0}b"),
         ("ED25519", "/CN=web", &names("DER:30058703010203"), "IP:#010203"),
+        ("ED25519", "/CN=web", &names(DIRECTORY_NAME), r"control character: CN=a\u{1b}bc"),
         ("ED25519", "/CN=web", &names("DNS:zoë.example"), "xn--"),
     ] {
         refused(ca.draft(ca.request(algorithm, subject, options), Profile::Tls), cause);
@@ -85,4 +89,15 @@ fn only_the_right_signature_finishes_a_draft() {
         refused(draft.clone().finish(ca.key(), signature), "is not valid");
     }
     refused(draft.finish(other.key(), &foreign), "another key");
+}
+
+#[test]
+fn a_pss_signature_passes_under_no_other_name() {
+    let (ca, pss) = (Ca::ed25519(), hex::decode("2a864886f70d01010a").unwrap());
+    let request = ca.request("RSA:2048", "/CN=web", "-sigopt rsa_padding_mode:pss");
+    let mut request = der(&request, "CERTIFICATE REQUEST");
+    assert!(ca.draft(&request, Profile::Tls).is_ok());
+    let oid = request.windows(pss.len()).rposition(|bytes| bytes == pss).unwrap();
+    request[oid + pss.len() - 1] = 9;
+    refused(ca.draft(&request, Profile::Tls), "is not supported");
 }

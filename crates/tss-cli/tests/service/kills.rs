@@ -137,6 +137,6 @@ async fn dozens_of_kills_lose_no_key_and_reuse_no_nonce() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 #[ignore = "it takes minutes"]
-async fn hundreds_of_kills_lose_no_key_and_reuse_no_nonce() {
+async fn slow_hundreds_of_kills_lose_no_key_and_reuse_no_nonce() {
     kill_at_random(20).await;
 }

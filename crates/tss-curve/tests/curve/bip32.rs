@@ -1,5 +1,6 @@
 //! Paths, extended keys, and derived shares.
 
+use sha2::{Digest, Sha256};
 use tss_core::seeded_rng;
 use tss_curve::{bip32::*, *};
 use tss_sim::Network;
@@ -30,6 +31,7 @@ fn paths_are_read_as_people_type_them() {
     for text in ["m/1/2", "M/1/2", "1/2", " m / 1 / 2\r\n"] {
         assert_eq!(text.parse(), Path::new(&[1, 2]));
     }
+    assert!(Path::new(&[0; 256]).is_err());
     assert_eq!("m".parse(), Ok(Path::default()));
     for (text, cause) in [
         ("m/44'/0", "no hardened children"),
@@ -40,6 +42,26 @@ fn paths_are_read_as_people_type_them() {
     ] {
         let error = text.parse::<Path>().unwrap_err().to_string();
         assert!(error.contains(cause), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_damaged_xprv_is_refused_with_its_cause() {
+    let read = |change: fn(&mut Vec<u8>), slip: u8| {
+        let mut body = [&[4, 0x88, 0xad, 0xe4][..], &[0; 73], &[1]].concat();
+        change(&mut body);
+        let sum = Sha256::digest(Sha256::digest(&body));
+        body.extend([sum[0] ^ slip, sum[1], sum[2], sum[3]]);
+        parse_xprv(&bs58::encode(body).into_string()).map(drop).map_err(|error| error.to_string())
+    };
+    assert_eq!(read(|_| (), 0), Ok(()));
+    for (result, cause) in [
+        (read(|_| (), 1), "its checksum is wrong"),
+        (read(|body| body.truncate(77), 0), "it has the wrong length"),
+        (read(|body| body[12] = 1, 0), "a master key has no parent and no index"),
+        (read(|body| body[77] = 0, 0), "it holds no private key"),
+    ] {
+        assert_eq!(result, Err(format!("not an xprv: {cause}")));
     }
 }
 

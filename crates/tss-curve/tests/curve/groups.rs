@@ -205,3 +205,9 @@ fn an_uncompressed_point_must_be_reduced_and_on_the_curve() {
         assert_eq!(C::from_uncompressed(bad), None);
     }
 }
+
+#[test]
+fn zero_is_no_key_and_the_identity_has_no_coordinates() {
+    assert!(Secret::<NistP256>::from_file_contents("0".repeat(64).as_bytes()).is_err());
+    assert_eq!(NistP256::uncompressed(&Group::identity()), None);
+}

@@ -125,3 +125,29 @@ fn a_package_needs_as_many_coefficients_as_its_threshold() {
         assert!(matches!(package, Err(Error::Invalid(_))));
     }
 }
+
+#[test]
+fn a_scheme_s_own_reshare_needs_a_quorum_and_its_share() {
+    let (_, shares) = dealt::<Secp256k1>(&committee(2, [1, 2, 3]));
+    for (from, has_share) in [(parties([1]), true), (parties([1, 2]), false)] {
+        let (share, handover) =
+            (shares[&id(1)].clone(), Handover { from, to: committee(2, [1, 2]) });
+        let party =
+            session("own", id(1)).start("own", id(1), &parties([1, 2]), |channel| async move {
+                let own = has_share.then_some(&share);
+                protocols::redeal(&channel, share.package(), own, &handover).await
+            });
+        assert!(matches!(Network::new().run([party.unwrap()]).outputs(), Err(Error::Misuse(_))));
+    }
+}
+
+#[test]
+fn commitments_of_two_lengths_have_no_sum() {
+    let [short, long] = [2, 3].map(|threshold| {
+        dealt::<Secp256k1>(&committee(threshold, [1, 2, 3])).1[&id(1)]
+            .package()
+            .commitment()
+            .clone()
+    });
+    assert!(Feldman::sum([&short, &short]).is_some() && Feldman::sum([&short, &long]).is_none());
+}

@@ -47,7 +47,6 @@ impl<C: EcdsaCurve> Scheme for Dkls23<C> {
         committee: &Committee,
         rng: &mut Rng,
     ) -> Result<Split> {
-        self.check_committee(committee)?;
         split_file(file, committee, rng, |key| VerifyingKey::<C>(key).to_bytes())
     }
 

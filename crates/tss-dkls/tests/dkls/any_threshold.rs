@@ -8,7 +8,7 @@ use tss_curve::{Element, NistP384, NistP521, Secret, bip32::Lineage, split};
 use tss_dkls::{Dkls23, dkls23::*};
 use tss_ecdsa::{Hashed, Signed};
 use tss_ot::Reply;
-use tss_sim::{Cluster, Conditions, Job, Network};
+use tss_sim::{Cluster, Conditions, Job, Network, Packet};
 
 use crate::{C, error_of, id, message, run, start};
 
@@ -95,6 +95,7 @@ fn each_cheat_in_the_ots_retires_the_peer_until_a_refresh() {
         assert!(matches!(in_flight[0].poll(), Ok(Step::Persist(_))));
         in_flight[0].persisted();
         cheat(&mut parties[1]);
+        cheat(&mut in_flight[1]);
         assert_eq!(error_of(0, network, parties), Some(Error::fault(id(1), reason)));
 
         assert_eq!(error_of(0, network, in_flight), Some(Error::Retired), "{reason}");
@@ -172,7 +173,15 @@ fn other_cheats_and_mismatches_retire_nothing() {
     type Cheat = fn(&mut Party<Signed<C>>);
     let (signers, network, wrong) =
         (signers(3), &mut Network::new(), Error::Unattributed("the partial signatures are wrong"));
-    let cheats: [(Cheat, Error); 7] = [
+    let cheats: [(Cheat, Error); 8] = [
+        (
+            |p| {
+                p.cheat("round 2", |it: &mut Round2<C>| {
+                    it.product.masked = it.product.masked[32..].into()
+                })
+            },
+            Error::malformed(id(2)),
+        ),
         (
             |p| p.cheat("round 2", |round: &mut Round2<C>| double(&mut round.inputs[0])),
             Error::fault(id(2), "its nonce does not match its commitment"),
@@ -217,6 +226,35 @@ fn other_cheats_and_mismatches_retire_nothing() {
         Some(Error::Mismatch { term: "message", .. })
     ));
     assert_eq!(error_of(0, network, sign(&signers, "honest")), None);
+}
+
+#[test]
+fn two_stories_among_three_give_one_signature_at_most_and_frame_nobody() {
+    let all = Parties::first(3).unwrap();
+    let parties = |seed| {
+        let signers = signers(3);
+        let (mut parties, rng) = (sign(&signers, "split"), &mut seeded_rng(seed));
+        let session = Session::new(SessionId::named("split"), rng);
+        parties[2] = signers[2].sign(session, &all, &message()).unwrap();
+        parties
+    };
+    let [log, twin] = [1, 2].map(|seed| {
+        let mut log = Vec::new();
+        Network::new()
+            .run_under(Conditions::new().record(&mut log), parties(seed))
+            .outputs()
+            .unwrap();
+        log
+    });
+    for first in log.iter().filter(|packet| (packet.from, packet.to) == (id(2), id(0))) {
+        let mut results =
+            Network::new().run_under(Conditions::new().split(first, &twin), parties(1)).results;
+        assert!(results[&id(0)].is_err(), "{}", first.route());
+        results.pop_last();
+        for error in results.into_values().filter_map(Result::err) {
+            assert!(error.culprits().iter().all(|&culprit| culprit == id(2)), "{error}");
+        }
+    }
 }
 
 #[test]
@@ -282,4 +320,31 @@ fn a_key_s_stock_survives_parallel_sessions_and_a_restart() {
     let restarted = cluster.restarted(&cluster.stored()).unwrap();
     run(sign("restarted", [&restarted, &cluster]));
     assert_eq!(cluster.key(id(1)).unwrap().presigned(&pair), 0);
+}
+
+#[test]
+fn a_batch_must_have_its_size_and_the_same_nonces_for_all() {
+    let (signers, pair) = (signers(2), Parties::first(2).unwrap());
+    for (route, payload, reason) in [
+        ("round 1", &[0][..], "it sent a batch of the wrong size"),
+        ("presign/batch", &[0; 32], "the signers saw different nonces"),
+    ] {
+        let replace = |packet: Packet| {
+            let is_target = packet.from == id(1) && packet.route().ends_with(route);
+            vec![if is_target { packet.with_payload(payload) } else { packet }]
+        };
+        let parties = start(route, 2, |i, session| signers[i].presign(session, &pair, 1));
+        let mut results =
+            Network::new().run_under(Conditions::new().tamper(replace), parties).results;
+        assert_eq!(results.remove(&id(0)).unwrap().err(), Some(Error::fault(id(1), reason)));
+    }
+}
+
+#[test]
+fn no_presignature_outlives_a_refresh() {
+    let (signers, pair) = (signers(2), Parties::first(2).unwrap());
+    let mut ready = run(start("presign", 2, |i, session| signers[i].presign(session, &pair, 1)));
+    run(start("refresh", 2, |i, session| signers[i].refresh(session)));
+    let response = ready[0].remove(0).respond(&message(), &MemoryStore::default());
+    assert!(matches!(response, Err(Error::Misuse(_))));
 }

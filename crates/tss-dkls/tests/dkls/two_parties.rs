@@ -1,9 +1,9 @@
 //! DKLs18.
 
-use tss_core::{Error, Parties, Party};
+use tss_core::{Bytes, Error, Parties, Party};
 use tss_curve::{Element, Secret};
-use tss_dkls::dkls18::*;
-use tss_ecdsa::Signed;
+use tss_dkls::{Dkls18, dkls18::*};
+use tss_ecdsa::{Signed, two_party::TwoParty};
 use tss_sim::Network;
 
 use crate::{C, error_of, id, message, run, start};
@@ -85,6 +85,10 @@ fn each_cheat_retires_the_peer_until_a_refresh() {
             network.run(start("revive", 2, |i, session| restarted[i].refresh(session.reviving())));
         let refreshed = Vec::from_iter(refreshed.outputs().unwrap().into_values());
         assert_eq!(error_of(honest, network, sign(&refreshed, "revived")), None);
+        assert!(matches!(
+            error_of(honest, network, sign(&restarted, "old")),
+            Some(Error::Misuse(_))
+        ));
     }
 }
 
@@ -103,4 +107,23 @@ fn bob_gets_nothing_for_wrong_inputs_and_alice_must_know_her_nonce() {
     });
     let unproved = Error::fault(id(1), "it did not prove that it knows its secret");
     assert_eq!(error_of(0, &mut Network::new(), parties), Some(unproved));
+}
+
+#[test]
+fn bob_checks_no_response_once_another_session_has_retired_alice() {
+    let shares = shares();
+    let (mut waiting, mut cheating) = (sign(&shares, "waiting"), sign(&shares, "cheat"));
+    cheating[1].cheat("response", |it: &mut Response<C>| it.padded[0] = it.padded[1]);
+    waiting[1].cheat("response", move |_: &mut Response<C>| {
+        assert!(error_of(0, &mut Network::new(), std::mem::take(&mut cheating)).is_some())
+    });
+    assert_eq!(error_of(0, &mut Network::new(), waiting), Some(Error::Retired));
+}
+
+#[test]
+fn a_share_has_no_bytes_to_spare() {
+    let (format, stored) = (Dkls18::<C>::FORMAT, shares()[0].to_bytes());
+    let (package, secret, _): (Bytes, Bytes, Option<Bytes>) = format.decode(&stored).unwrap();
+    assert!(Share::<C>::from_bytes(&format.encode(&(package, secret, Some(vec![1u8])))).is_err());
+    assert!(Dkls18::<C>::decode_common(&[1]).is_err());
 }

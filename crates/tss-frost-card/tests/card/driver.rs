@@ -136,3 +136,10 @@ fn the_cached_coefficient_follows_the_signers() {
         assert_eq!(inversions, expected);
     }
 }
+
+#[test]
+fn a_share_that_the_card_could_not_use_never_reaches_it() {
+    let card = blank(Access::Open);
+    assert!(Card::load(plain(card.clone()), &signers(2, [1, 2, 13])[0]).is_err());
+    assert!(send(&card, [apdu::GROUP_KEY, 0, 0], &[]).is_err());
+}

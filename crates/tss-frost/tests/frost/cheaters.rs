@@ -157,3 +157,9 @@ fn a_false_echo_from_the_only_other_signer_is_named() {
     let outcome = Network::new().run_under(Conditions::new().tamper(lie), start(&signers(2, 2)));
     assert_eq!(outcome.results[&id(1)].as_ref().unwrap_err().culprits(), [id(2)]);
 }
+
+#[test]
+fn a_taproot_key_of_the_wrong_length_is_told_the_right_one() {
+    let error = tss_frost::VerifyingKey::<tss_frost::Taproot>::from_bytes(&[2; 33]).unwrap_err();
+    assert!(error.to_string().contains("32"), "{error}");
+}

@@ -1,6 +1,7 @@
 //! FROST's steps and sessions, and other code's view of them.
 
 mod cheaters;
+mod conformance;
 mod outside;
 mod over_tls;
 mod robust;

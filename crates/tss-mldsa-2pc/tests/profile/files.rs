@@ -269,3 +269,21 @@ fn pads_requests_and_responses_of_format_1_open() {
     );
     assert_eq!(response, Response::from_bytes(&read("response")));
 }
+
+#[test]
+fn a_request_is_for_one_key_and_has_a_tag_for_each_signer() {
+    let (mut site, mut other) = (Site::new(Level::MlDsa44), Site::bare(Level::MlDsa65));
+    let pending = site.request("release").unwrap().remove(0);
+    let response = other.respond(1, pending.request(), "release", 1);
+    assert_eq!(refusal(response), "the request is for another key or epoch");
+    let finish = other.computers[&id(FIRST)].finish(session("s", id(FIRST)), pending, at(1));
+    assert_eq!(finish.err(), Some(Error::misuse("this request is for another key or epoch")));
+
+    let no_tags = |packet: Packet| {
+        let is_target = packet.from == id(SECOND) && packet.route() == "2pc request/tags";
+        vec![if is_target { packet.with_payload(&[0]) } else { packet }]
+    };
+    let parties = site.requesting("another");
+    let outcome = site.network.run_under(Conditions::new().tamper(no_tags), parties);
+    assert_eq!(outcome.outputs().err(), Some(Error::malformed(id(SECOND))));
+}

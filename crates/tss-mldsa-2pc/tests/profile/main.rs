@@ -4,6 +4,10 @@
 mod files;
 mod sessions;
 
+mod slow_conformance {
+    tss_sim::conformance!(tss_mldsa_2pc::MlDsa2pc(tss_mldsa::Level::MlDsa44), 2 of 3, slow);
+}
+
 use tss_core::{
     ByParty, Committee, Identity, Parties, Party, PartyId, Result, Roster, Session, SessionId,
     seeded_rng,

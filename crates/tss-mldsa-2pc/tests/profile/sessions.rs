@@ -5,12 +5,13 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use tss_core::{Bytes, Error};
+use tss_core::{Bytes, Effect, Error, Seat, Store, codec, scheme::Scheme};
 use tss_mldsa::{
     Signature,
     ring::{Packed, Q, Vector},
     threshold::shamir,
 };
+use tss_mldsa_2pc::{MAX_PADS, MlDsa2pc};
 use tss_mpc::Numbers;
 use tss_sim::{Conditions, Packet};
 
@@ -223,10 +224,15 @@ fn a_wrong_pad_or_half_of_a_share_is_caught() {
         |key, session| Ok(key.reshare(session, &from, &to)?.map(drop)),
     );
     parties[1].cheat("secret to split", shift);
+    let old = Vec::from_iter(site.signers.iter().map(|(&id, key)| (id, key.share().to_stored())));
+    for (id, share) in &old {
+        site.network.store(*id).apply(Effect::Keep(share.clone())).unwrap();
+    }
     assert_eq!(
         site.network.run(parties).outputs().unwrap_err(),
         Error::Unattributed("the shares that were put in are not those of the key")
     );
+    assert!(old.into_iter().all(|(id, share)| site.network.shares(id) == [share]));
 }
 
 #[test]
@@ -242,4 +248,55 @@ fn a_computation_party_that_puts_in_another_sharing_gets_no_z() {
             .all(Result::is_err)
     );
     assert_eq!(count(&log, "/z"), 0);
+}
+
+#[test]
+fn a_sharing_that_changes_after_its_check_gets_no_z() {
+    let run = |altered: usize| {
+        let (mut site, mut log, mut inputs) = (Site::new(Level::MlDsa44), Vec::new(), 0);
+        let mut parties = site.signing("release", &ids([1, 2, 3]));
+        // A wrong response uses up the first check, so the right sharing goes in anew.
+        parties[0].cheat("response", spoil);
+        parties[4].cheat("input", move |masked: &mut tss_mpc::Buffer<u32>| {
+            inputs += 1;
+            masked[0] ^= u32::from(inputs == altered);
+        });
+        let mut results =
+            site.network.run_under(Conditions::new().record(&mut log), parties).results;
+        (results.remove(&id(FIRST)).unwrap().err(), log)
+    };
+    let (error, log) = run(count(&run(0).1, "/input") / 2);
+    let caught = Error::fault(id(SECOND), "the shares that were put in are not those of the key");
+    assert_eq!((error, count(&log, "/z")), (Some(caught), 0));
+}
+
+#[test]
+fn a_signer_verifies_the_signature_that_it_is_told() {
+    let mut site = Site::bare(Level::MlDsa44);
+    let order = codec::encode(&(2u8, Bytes::zeroed(Level::MlDsa44.signature_len())));
+    let forge = |packet: Packet| {
+        vec![if packet.route().ends_with("order") { packet.with_payload(&order) } else { packet }]
+    };
+    let parties = site.signing("release", &ids([1, 2, 3]));
+    let results = site.network.run_under(Conditions::new().tamper(forge), parties).results;
+    assert_eq!(results[&id(1)], Err(Error::fault(id(FIRST), "its signature is not valid")));
+}
+
+#[test]
+fn impossible_plans_are_refused_at_once() {
+    let (site, all, start) = (Site::bare(Level::MlDsa44), ids([1, 2, 3]), || session("s", id(1)));
+    let (signer, computer) = (&site.signers[&id(1)], &site.computers[&id(FIRST)]);
+    let roster = Arc::new(Roster { helpers: ids([FIRST, SECOND]), ..Roster::default() });
+    let seat = Seat { id: id(1), identity: identity_of(id(1)), roster };
+    let key = MlDsa2pc(Level::MlDsa44).load(&seat, &signer.share().to_bytes()).unwrap();
+    let errors = [
+        Computer::new(id(1), &ids([FIRST, SECOND])).err(),
+        Computer::new(id(FIRST), &ids([FIRST])).err(),
+        signer.make_pads(start(), &all, 0).err(),
+        signer.make_pads(start(), &all, MAX_PADS + 1).err(),
+        key.presign(start(), &all, MAX_PADS).err(),
+        computer.refill(start(), 1 << 20).err(),
+        computer.request(start(), &ids([1]), &site.mu("text"), std::time::UNIX_EPOCH).err(),
+    ];
+    assert!(errors.iter().all(|error| matches!(error, Some(Error::Misuse(_)))), "{errors:?}");
 }

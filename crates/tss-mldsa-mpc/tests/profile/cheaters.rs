@@ -1,6 +1,6 @@
 //! The second signer cheats, and z stays shut.
 
-use tss_core::{Bytes, Digest, Error, Seed, codec};
+use tss_core::{Bytes, Digest, Envelope, Error, Seed, codec};
 use tss_mldsa::{Signature, ring::Q};
 use tss_mpc::{Bits, Buffer, Numbers, Triples};
 use tss_sim::{Conditions, Packet};
@@ -142,4 +142,26 @@ fn an_altered_share_or_tag_in_a_later_round_retires_the_batch() {
 #[test]
 fn an_altered_z_gives_no_signature() {
     assert_stopped(&keys(), FORGED, |party| party.cheat("z", raise_share), |packet| packet);
+}
+
+#[test]
+fn the_first_signer_must_pick_an_attempt_and_the_same_for_all() {
+    let (batch, leader) = (Digest([0; 32]), ids([1]).as_slice()[0]);
+    for (end, error) in [
+        (0u32, Error::malformed(leader)),
+        (1, Error::Unattributed("the parties heard different picks")),
+    ] {
+        let forge = |packet: Packet| {
+            let Some(turn) = packet.route().strip_suffix("pick") else { return vec![packet] };
+            let (route, payload) =
+                (&format!("{turn}ready"), &codec::encode(&(batch, 5..6u32, true)));
+            let ready = Envelope { route, payload, ..packet.envelope() }.to_bytes().into();
+            let pick = packet.with_payload(&codec::encode(&Some((batch, 0..end))));
+            vec![pick, Packet { bytes: ready, ..packet }]
+        };
+        let parties = signing("message", &keys(), &ids([1, 2]));
+        let mut results =
+            Network::new().run_under(Conditions::new().tamper(forge), parties).results;
+        assert_eq!(results.pop_last().unwrap().1, Err(error));
+    }
 }

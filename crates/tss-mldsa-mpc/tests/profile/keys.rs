@@ -1,10 +1,11 @@
 //! Key generation and reshare with no dealer.
 
-use tss_core::{Effect, Error, Store};
+use tss_core::{Effect, Error, Store, scheme::Scheme};
 use tss_mldsa::{
     ring::{Packed, Vector},
-    threshold::{Testimony, shamir},
+    threshold::{Evaluation, Testimony, shamir},
 };
+use tss_mldsa_mpc::{MAX_SIGNERS, MlDsaMpc};
 
 use super::*;
 
@@ -97,6 +98,22 @@ fn shift(vector: &mut Vector) {
     *vector += &Vector::from_coefficients(&offset);
 }
 
+/// The evaluation matches its commitment, and only the degree shows it.
+#[test]
+fn a_dealer_cannot_raise_the_degree() {
+    fn bend(dealt: &mut ByParty<Evaluation>) {
+        dealt.values_mut().next().unwrap().values.0[0] ^= 1;
+    }
+    let (to, error) = (
+        holders(2, ids([1, 2, 4])),
+        Error::Unattributed("the new shares are not shares of the key"),
+    );
+    assert_refused(keygen(LEVEL, &to), &error, |party| party.cheat("dealing", bend));
+    assert_refused(reshare(&keys(), &ids([1, 2]), &to), &error, |party| {
+        party.cheat("dealing", bend)
+    });
+}
+
 #[test]
 fn a_dealer_cannot_deal_another_key() {
     let (keys, to) = (keys(), holders(2, ids([1, 2, 4])));
@@ -126,4 +143,30 @@ fn a_dealer_cannot_deal_another_key() {
             party.cheat("input", |masked: &mut tss_mpc::Buffer<u32>| masked[0] ^= 1);
         },
     );
+}
+
+#[test]
+fn a_new_holder_takes_no_other_key_even_from_all_dealers() {
+    let mut parties = reshare(&keys(), &ids([1, 2]), &holders(2, ids([4, 5])));
+    for dealer in &mut parties[..2] {
+        dealer
+            .cheat("testimony", |said: &mut Option<Testimony>| said.as_mut().unwrap().rho[0] ^= 1);
+    }
+    let error = Network::new().run(parties).results.pop_last().unwrap().1.err();
+    assert_eq!(error, Some(Error::Unattributed("the dealers disagree on the key")));
+}
+
+#[test]
+fn too_many_signers_are_refused_at_once() {
+    let (many, rng) = (Parties::first(MAX_SIGNERS + 1).unwrap(), &mut seeded_rng(1));
+    let (me, share) = split(&KEY, &holders(2, many.clone()), rng).unwrap().pop_first().unwrap();
+    let (key, all) = (signer(me).load(share).unwrap(), holders(many.len(), many.clone()));
+    let session = || Session::new(SessionId::named("s"), &mut seeded_rng(1));
+    let errors = [
+        key.sign(session(), &many, &mu("text")).err(),
+        key.reshare(session(), &ids([1, 2]), &all).err(),
+        MlDsaMpc(LEVEL).split(&[], &Roster::default(), all.committee(), rng).err(),
+    ];
+    let too_many = MlDsaMpc(LEVEL).check_committee(all.committee()).unwrap_err();
+    assert!(errors.iter().all(|error| error.as_ref() == Some(&too_many)), "{errors:?}");
 }

@@ -6,6 +6,10 @@ mod circuits;
 mod keys;
 mod signing;
 
+mod slow_conformance {
+    tss_sim::conformance!(tss_mldsa_mpc::MlDsaMpc(tss_mldsa::Level::MlDsa44), 2 of 3, slow);
+}
+
 use std::sync::LazyLock;
 
 use tss_core::{

@@ -55,7 +55,7 @@ pub(crate) struct Request {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Responses {
-    request: Receipt,
+    pub(crate) request: Receipt,
     pub(crate) z_hat: Packed,
 }
 

@@ -121,7 +121,8 @@ fn cheaters_are_named_together_and_to_every_signer() {
 
 #[test]
 fn lying_in_blame_frames_nobody() {
-    let lies: [Cheat; 5] = [
+    let lies: [Cheat; 6] = [
+        |p| p.cheat("opening", |o: &mut Opening| o.seeds.0.push([0; 32].into())),
         |p| p.cheat("opening", |o: &mut Opening| o.evaluations.0[0].seed = [0; 32].into()),
         |p| p.cheat("opening", |o: &mut Opening| o.evaluations.0[2].values.0[0] ^= 1),
         |p| p.cheat("opening", |o: &mut Opening| o.evaluations.0.truncate(2)),
@@ -139,8 +140,9 @@ fn lying_in_blame_frames_nobody() {
 
 #[test]
 fn a_wrong_response_is_named_at_once_and_others_sign_on() {
-    let cheats: [(Cheat, &str); 6] = [
+    let cheats: [(Cheat, &str); 7] = [
         (WRONG_RESPONSE, BY_BLAME),
+        (|p| p.cheat("responses", |r: &mut Responses| r.request[0] ^= 1), "do not fit the request"),
         (
             |p| {
                 p.cheat("responses", |r: &mut Responses| {
@@ -368,4 +370,18 @@ fn a_signer_who_denies_old_pads_costs_other_quorums_none() {
     let job = sign(&cluster, ids([1, 2, 3]));
     cluster.run_and_keep(Conditions::new().tamper(deny), &job).unwrap();
     assert_eq!(cluster.presigned(&ids([3, 4, 5])), 17);
+}
+
+#[test]
+fn a_link_never_repeats_a_nonce_even_under_a_reused_session_id() {
+    let nonces = [1, 2].map(|seed| {
+        let session = Session::new(SessionId::named("s"), &mut seeded_rng(seed));
+        let party = session.start("test", id(1), &ids([1, 2]), |channel| async move {
+            let link = crate::link::Link { peer: id(2), key: [1; 32].into() };
+            let seal = |()| tss_core::codec::encode(&link.seal(&channel, "label", ()));
+            Ok([(); 2].map(seal).map(|sealed| sealed[1..25].to_vec()))
+        });
+        tss_sim::Network::new().run([party.unwrap()]).outputs().unwrap().remove(&id(1)).unwrap()
+    });
+    assert_eq!(std::collections::BTreeSet::from_iter(nonces.as_flattened()).len(), 4);
 }

@@ -2,8 +2,8 @@
 
 use crate::{
     Level, Mu, Signature, SigningKey, VerifyingKey,
-    fips::attempt::{W1, c_tildes},
-    ring::{Q, Vector, rounding},
+    fips::attempt::{Challenge, W1, c_tildes},
+    ring::{Multiplier, Q, Vector, rounding},
 };
 
 const MU: Mu = Mu([3; 64]);
@@ -67,4 +67,24 @@ fn a_signature_of_another_level_is_refused() {
         let signature = signer.sign_mu_with(&MU, &[0; 32].into());
         assert!(verifier.verifying_key().verify_mu(&MU, &signature).is_err());
     }
+}
+
+#[test]
+fn a_c_t0_on_the_bound_gives_no_signature() {
+    let (level, zero) = (Level::MlDsa44, Vector::zero(4));
+    let challenge = Challenge::derive(level, &MU, &[W1::encode(level, &zero)]).remove(0);
+    let signs = [level.gamma2() - 1, level.gamma2()].map(|constant| {
+        let mut t0 = zero.clone();
+        t0[0].0[0] = constant;
+        challenge.sign_vartime(level, &zero, &zero, zero.clone(), &t0.ntt()).is_some()
+    });
+    assert_eq!(signs, [true, false]);
+}
+
+#[test]
+fn a_polynomial_with_a_root_has_no_inverse() {
+    let mut values = Vector::uniform(&[1; 32].into(), 1);
+    assert!(Multiplier::new(&values[0]).invert_vartime().is_some());
+    values[0].0[77] = 0;
+    assert!(Multiplier::new(&values[0]).invert_vartime().is_none());
 }

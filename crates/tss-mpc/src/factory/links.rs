@@ -152,7 +152,8 @@ impl Factory {
             .fold(field::multiply(others, self.engine.delta()), |sum, mac| sum ^ mac.key());
         let term =
             |position| self.engine.peer_at(position).map_or(own, |peer| part.macs[peer].tag());
-        let terms: List<u128, MAX_PARTIES> = (0..self.parties()).map(term).collect();
+        let mut terms: List<u128, MAX_PARTIES> = (0..self.parties()).map(term).collect();
+        step.channel.fault_point("terms", &mut terms.0);
         let mut sums = vec![0; self.parties()];
         for (id, terms) in step.channel.commit_and_toss(terms).await?.0 {
             (terms.len() == sums.len()).then_some(()).ok_or(Error::malformed(id))?;

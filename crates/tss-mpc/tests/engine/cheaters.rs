@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use tss_core::{Bytes, Channel, Error, Parties, Party, Result, Seed};
+use futures_util::future::join;
+use tss_core::{
+    Bytes, Channel, Digest, Error, Parties, Party, Result, Seed, Session, SessionId, codec,
+    seeded_rng,
+};
 use tss_mpc::{Bits, Buffer, Factory, Interactive, MODULUS, Numbers, Triples};
 use tss_ot::{Corrections, Reply};
 use tss_sim::{Conditions, Network, Packet};
@@ -210,6 +214,60 @@ fn one_failure_retires_the_set_up_for_every_session() {
     assert!(!log.iter().any(|packet| packet.route().ends_with("second")));
 }
 
+#[test]
+fn two_forged_openings_in_flight_get_one_verdict() {
+    let parties = parties(2, |channel| async move {
+        let mut factory = Factory::new(&channel).await?;
+        let mut bits = factory.random_bits(2, 9).await?;
+        let engine = factory.finish()?;
+        if channel.me().get() > 1 {
+            bits.iter_mut().for_each(swap_lanes);
+        }
+        let first = engine.open_bits(&channel, "first", &bits[..1]);
+        let (first, second) = join(first, engine.open_bits(&channel, "second", &bits[1..])).await;
+        Ok([first.err(), second.err()])
+    });
+    let errors = Network::new().run(parties).results.pop_first().unwrap().1.unwrap();
+    let retired = Error::Unattributed("an earlier failure has retired this set-up");
+    assert_eq!(errors, [Some(Error::fault(cheater(2), FORGED)), Some(retired)]);
+}
+
+#[test]
+fn two_stories_among_three_change_no_result_and_frame_nobody() {
+    let (everyone, last) = (Parties::numbered([1, 4, 9]).unwrap(), cheater(3).as_slice()[0]);
+    let seeded = |seed| {
+        let session = Session::new(SessionId::named("test"), &mut seeded_rng(seed));
+        let mut all = parties(3, protocol);
+        all[2] = session.start("test", last, &everyone, protocol).unwrap();
+        all
+    };
+    let [log, twin] = [10, 11].map(|seed| {
+        let mut log = Vec::new();
+        Network::new()
+            .run_under(Conditions::new().record(&mut log), seeded(seed))
+            .outputs()
+            .unwrap();
+        log
+    });
+    let mut kinds = BTreeSet::new();
+    let to_first = log.iter().filter(|packet| packet.from == last && packet.to.get() == 1);
+    for first in to_first.filter(|packet| kinds.insert(kind(packet))) {
+        let mut results =
+            Network::new().run_under(Conditions::new().split(first, &twin), seeded(10)).results;
+        results.pop_last();
+        for result in results.into_values() {
+            let is_harmless =
+                result.unwrap_or_else(|it| it.culprits().iter().all(|&id| id == last));
+            assert!(is_harmless, "{}", first.route());
+        }
+    }
+    assert!(kinds.len() > 20);
+}
+
+fn kind(packet: &Packet) -> String {
+    packet.route().replace(|c: char| c.is_ascii_digit(), "")
+}
+
 /// The cheater has seen the honest party's side of the check on triples, and falls silent.
 #[test]
 fn a_stalled_check_retires_the_factory() {
@@ -239,7 +297,6 @@ fn no_altered_message_changes_the_result_or_frames_anyone() {
         .outputs()
         .unwrap();
     let (mut kinds, mut stopped) = (BTreeSet::new(), 0);
-    let kind = |packet: &Packet| packet.route().replace(|c: char| c.is_ascii_digit(), "");
     for target in log.iter().filter(|packet| packet.from.get() > 1 && kinds.insert(kind(packet))) {
         let payload = target.envelope().payload;
         let flipped = |at: usize| {
@@ -270,4 +327,90 @@ fn no_altered_message_changes_the_result_or_frames_anyone() {
         "{stopped} of {} kinds",
         kinds.len()
     );
+}
+
+#[test]
+fn a_list_of_the_wrong_length_or_range_is_malformed() {
+    const REASON: &str = "it sent a malformed message";
+    assert_named(REASON, |party| party.cheat("tables", |it: &mut Bytes| *it = it[16..].into()));
+    assert_named(REASON, |party| party.cheat("input", |it: &mut Buffer<u32>| it[0] = MODULUS));
+    assert_named(REASON, |party| {
+        party.cheat("input", |it: &mut Buffer<u32>| *it = Buffer::zeroed(3))
+    });
+    let error = caught(3, |party| party.cheat("terms", |terms: &mut Vec<u128>| terms.push(0)));
+    assert_eq!(error, Error::fault(cheater(3), REASON));
+}
+
+/// The honest party's error, if `rewrite` changes those of the cheater's messages that it wants to.
+fn rewritten(rewrite: impl Fn(&str, &[u8]) -> Option<Bytes>) -> Result<bool> {
+    let alter = |packet: Packet| {
+        let new =
+            rewrite(packet.route(), packet.envelope().payload).filter(|_| packet.from.get() > 1);
+        vec![new.map(|payload| packet.with_payload(&payload)).unwrap_or(packet)]
+    };
+    let outcome = Network::new().run_under(Conditions::new().tamper(alter), parties(2, protocol));
+    outcome.results.into_values().next().unwrap()
+}
+
+#[test]
+fn an_announcement_must_cover_exactly_what_was_sent() {
+    type Parts = Vec<(Vec<Digest>, Bytes)>;
+    let announcing = |change: fn(&mut Parts)| {
+        rewritten(|route, payload| {
+            let statement: Bytes =
+                codec::decode(payload).ok().filter(|_| route.ends_with("announcement"))?;
+            let mut parts = codec::decode(&statement).unwrap();
+            change(&mut parts);
+            Some(codec::encode(&codec::encode(&parts)))
+        })
+    };
+    let malformed = Err(Error::malformed(cheater(2).as_slice()[0]));
+    assert_eq!(announcing(Vec::clear), malformed);
+    assert_eq!(announcing(|parts| parts[0].0.clear()), malformed);
+    let other = Error::fault(cheater(2), "it announced other corrections than it sent");
+    assert_eq!(announcing(|parts| parts[0].0[0].0[0] ^= 1), Err(other));
+}
+
+#[test]
+fn an_opening_has_no_shares_to_spare() {
+    for is_confirmation in [false, true] {
+        let error = rewritten(|route, payload| {
+            let (shares, tags): (Bytes, Digest) = codec::decode(payload).ok()?;
+            let is_target =
+                if is_confirmation { shares.is_empty() } else { route.ends_with("factors") };
+            is_target.then(|| codec::encode(&([&*shares, &[0; 8]].concat(), tags)))
+        });
+        assert_eq!(error, Err(Error::malformed(cheater(2).as_slice()[0])), "{is_confirmation}");
+    }
+}
+
+#[test]
+fn a_set_up_serves_only_its_parties_and_sizes_and_only_while_it_is_whole() {
+    let mut parties = parties(3, |channel| async move {
+        let alone = channel.child_among("alone", 0, &channel.me().into())?;
+        let pair = channel.child_among("pair", 0, &Parties::numbered([1, 4])?)?;
+        let mut factory = Factory::new(&pair).await?;
+        let (numbers, engine) = (factory.random_numbers(1).await?, factory.engine().clone());
+        let misuses = [
+            Factory::new(&alone).await.err(),
+            factory.edabits(1 << 40).await.err(),
+            factory.to_bits(&numbers.slice(0..0)).await.err(),
+            factory.random_numbers(1 << 19).await.err(),
+            engine.input(&channel, numbers, &[1]).await.err(),
+        ];
+        engine.require(false, "a cheat").unwrap_err();
+        Ok((
+            misuses,
+            [factory.random_bits(1, 1).await.err(), engine.show_zero(&pair, "zero", &[]).err()],
+        ))
+    });
+    parties.pop();
+    let (misuses, retired) = Network::new().run(parties).outputs().unwrap().pop_first().unwrap().1;
+    let causes =
+        ["two parties or more", "a conversion", "a conversion", "a batch", "other parties"];
+    for (error, cause) in misuses.into_iter().zip(causes) {
+        assert!(matches!(&error, Some(Error::Misuse(why)) if why.contains(cause)), "{error:?}");
+    }
+    let expected = Some(Error::Unattributed("an earlier failure has retired this set-up"));
+    assert_eq!(retired, [expected.clone(), expected]);
 }

@@ -109,3 +109,11 @@ async fn the_least_permissions_serve_links_and_letters() {
     one.1.send(id(2), b"next", tomorrow()).await.unwrap();
     assert_eq!(*soon(log_in(2).await.1.receive()).await.bytes, *b"next");
 }
+
+#[tokio::test]
+async fn a_seat_must_have_the_identity_that_its_roster_lists() {
+    let impostor = tss_core::Seat { identity: seat(2).identity, ..seat(1) };
+    let options = Options { url: "nats://127.0.0.1:1".into(), credentials: None };
+    let error = Broker::connect(&impostor, &options).await.unwrap_err();
+    assert_eq!(error.to_string(), "the roster lists another identity for party 1");
+}

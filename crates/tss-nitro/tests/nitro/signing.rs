@@ -62,3 +62,10 @@ fn a_coordinator_with_only_its_pinned_key_is_untrusted() {
     let identity = cluster.seat(cluster.helpers().as_slice()[0]).identity;
     assert_untrusted(&*scheme(&Enclave::new(), OwnKey(identity)), "not a Nitro attestation");
 }
+
+#[test]
+fn outside_an_enclave_there_is_no_evidence() {
+    let rng = &mut tss_core::seeded_rng(SEED);
+    let error = tss_nitro::NitroAttester.attest(&tss_core::Digest([0; 32]), rng).unwrap_err();
+    assert!(error.to_string().contains("not a Nitro enclave"), "{error}");
+}

@@ -40,7 +40,6 @@ impl<'a> Lead<'a> {
         let action = match job {
             Job::Keygen { .. } => Action::Keygen(committee.clone()),
             Job::Import { file, .. } => {
-                served.scheme().check_committee(&committee)?;
                 let (served, to) = (served.clone(), committee.clone());
                 let split = blocking(move || {
                     let rng = &mut Rng::from_rng(&mut system_rng());

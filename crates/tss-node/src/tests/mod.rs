@@ -3,6 +3,7 @@
 mod approvals;
 mod files;
 mod keys;
+mod refusals;
 mod requesters;
 mod signers;
 mod stored;
@@ -79,6 +80,10 @@ impl Site {
     }
 
     async fn start(&self, n: usize, policy: &str) -> Arc<Node> {
+        self.try_start(n, policy).await.unwrap()
+    }
+
+    async fn try_start(&self, n: usize, policy: &str) -> Result<Arc<Node>> {
         // A session's last step may hold the store a moment longer than its node.
         let store = until(|| self.home(n).open(&self.key).ok()).await;
         let config = Config {
@@ -90,7 +95,7 @@ impl Site {
             broker_credentials: None,
             attestation: self.attestation.clone(),
         };
-        Node::start(config).await.unwrap()
+        Node::start(config).await
     }
 
     async fn start_all<const N: usize>(&self, policy: &str) -> [Arc<Node>; N] {

@@ -276,3 +276,63 @@ async fn it_cannot_give_a_helper_a_key_under_another_name() {
         submit(&one, "k", sign("a")).await.unwrap();
     }
 }
+
+#[tokio::test]
+async fn it_cannot_ask_what_the_scheme_or_the_roster_rules_out() {
+    let mut site = Site::new(&[HOLDER, HOLDER, "coordinator"]);
+    site.machines[2].trust = Trust::Unattested;
+    let [one, _two, _three] = site.start_all(OPEN).await;
+    let key = submit(&one, "k", keygen(2, &[1, 2])).await.unwrap().key;
+    let honest = signing(&key, content(b"a"));
+    let endless =
+        signing(&key, Content { len: MAX_MESSAGE_BYTES + 1, ..content(&[0; HEAD_BYTES]) });
+    let (sharing, signers) = (Digest([0; 32]), key.committee.holders().clone());
+    let context = Action::Sign { context: vec![1].into(), content: content(b"a") };
+    let wider = Committee::new(2, Parties::first(3).unwrap()).unwrap();
+    for (lie, kind, words) in [
+        (Request { key: None, ..honest.clone() }, Kind::Fault, "malformed"),
+        (Request { scheme: key.scheme.to_uppercase(), ..honest }, Kind::Fault, "malformed"),
+        (request(&key, Action::Reshare(wider)), Kind::Usage, "m3 cannot hold"),
+        (request(&key, Action::Prepare { sharing, signers, count: 1 }), Kind::Usage, "presign"),
+        (request(&key, context), Kind::Usage, "context"),
+        (endless.clone(), Kind::Usage, "FROST"),
+        (Request { scheme: "ml-dsa-44-tee".into(), ..endless }, Kind::Usage, "not as its"),
+    ] {
+        assert_fails(ask(&one, &lie).await.answer().await, kind, words);
+    }
+}
+
+#[tokio::test]
+async fn it_cannot_start_a_machine_that_is_not_in_the_plan() {
+    let site = Site::new(&[HOLDER; 3]);
+    let [one, two, _three] = site.start_all(OPEN).await;
+    let key = submit(&one, "k", keygen(2, &[1, 2, 3])).await.unwrap().key;
+    let (wire, plan) = approved(&one, &signing(&key, content(b"a"))).await;
+    let plan = Plan { team: Parties::numbered([1, 3]).unwrap(), ..plan };
+    assert_fails(start(&wire, plan).await, Kind::Fault, "out of turn");
+    assert_eq!(events(&two, "sign").await, []);
+}
+
+#[tokio::test]
+async fn it_cannot_park_an_approval_until_the_name_is_taken() {
+    let (_site, [one, ..], key) = scene(OPEN).await;
+    let keygen_of = request(&key, Action::Keygen(key.committee.clone()));
+    let (wire, plan) = approved(&one, &Request { name: name("new"), key: None, ..keygen_of }).await;
+    submit(&one, "new", keygen(2, &[1, 2])).await.unwrap();
+    assert_fails(start(&wire, plan).await, Kind::Usage, "already");
+}
+
+#[tokio::test]
+async fn it_cannot_park_an_operator_s_approval_until_after_a_retirement() {
+    let (_site, [one, two, _], key) = scene("").await;
+    let refresh = request(&key, Action::Refresh { revive: false });
+    let _waiting = ask(&one, &refresh).await;
+    let undecided = until(|| two.pending().pop()).await.summary.id;
+    assert_fails(two.approvals.spend(undecided, None).await, Kind::Unavailable, "approval is gone");
+    decide_next(&two, true).await;
+
+    let (wire, plan) = approved(&one, &refresh).await;
+    let records = vec![retirements::Retirements::record(key.fingerprint(), Some(Digest([0; 32])))];
+    two.store.commit(tss_store::Update { records, ..Default::default() }).unwrap();
+    assert_fails(start(&wire, plan).await, Kind::Retired, "retired");
+}

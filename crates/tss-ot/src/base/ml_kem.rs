@@ -48,8 +48,7 @@ impl BaseOt for MlKem {
         rng: &mut Rng,
     ) -> Option<(Vec<[Seed; 2]>, Vec<u8>)> {
         let one = |(index, (request, mut rng)): (usize, (&[u8], Rng))| {
-            let (values, rho) =
-                request.split_at_checked(2 * VECTOR_BYTES).filter(|(_, rho)| rho.len() == 32)?;
+            let (values, rho) = request.split_at_checked(2 * VECTOR_BYTES)?;
             unpack(values).all(|coefficient| coefficient < Q).then_some(())?;
             let values: [&[u8]; 2] = values.split_at(VECTOR_BYTES).into();
             let mut side = |side: usize| {

@@ -3,6 +3,10 @@
 mod robustness;
 mod signing;
 
+mod conformance {
+    tss_sim::conformance!(tss_pettit::Pettit(tss_curve::Secp256k1));
+}
+
 use std::sync::Arc;
 
 use tss_core::{

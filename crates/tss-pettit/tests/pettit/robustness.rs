@@ -1,12 +1,16 @@
 //! The last parties stop or lie, and the others finish.
 
-use tss_core::{Bytes, Error, codec::List};
-use tss_curve::{Group, Share};
+use tss_core::{
+    Bytes, Digest, Error,
+    codec::{self, List},
+};
+use tss_curve::{Group, PublicScalar, Share};
 use tss_sim::{Conditions, Packet};
 
 use super::*;
 
 type Parcels = ByParty<List<Secret<C>, 32768>>;
+type Evidence = Vec<(PartyId, Secret<C>)>;
 type Relayed = (usize, PartyId, Vec<tss_pettit::Chain>);
 
 fn report(cheaters: Parties, absent: Parties) -> Report {
@@ -70,7 +74,13 @@ fn with_no_fault_it_takes_six_rounds_and_a_word_of_farewell() {
 fn a_lie_at_each_step_is_survived_and_named() {
     type Products = Vec<(Point, Scalar)>;
     type Cheat = dyn Fn(&mut Party<Presigned>);
-    let cheats: [&Cheat; 10] = [
+    let cheats: [&Cheat; 12] = [
+        &|party| party.cheat("hidden", |points: &mut Vec<Point>| points.push(Point::generator())),
+        &|party| {
+            party.cheat("parcels", |parcels: &mut Parcels| {
+                parcels.get_mut(&id(1)).unwrap().0.push(key())
+            })
+        },
         &|party| party.cheat("parcels", spoil_parcel(2, Scalar::ONE)),
         &|party| party.cheat("parcels", |parcels: &mut Parcels| drop(parcels.remove(&id(1)))),
         // A sharing of zero, and a blinding.
@@ -105,8 +115,53 @@ fn a_lie_at_each_step_is_survived_and_named() {
 }
 
 #[test]
+fn a_polynomial_of_another_degree_is_refused_though_its_shares_fit() {
+    for wrong in [[1, 3], [3, 3], [2, 2], [2, 4]] {
+        let cheat = move |lengths: &mut [usize; 2]| *lengths = wrong;
+        let found = with_one_cheater(|party| party.cheat("lengths", cheat));
+        assert_eq!(found, report(ids([4]), ids([])), "{wrong:?}");
+    }
+}
+
+#[test]
+fn a_dealing_that_copies_or_cancels_another_is_refused() {
+    for factor in [Scalar::ONE, -Scalar::ONE] {
+        let mut parties = presigning(&signers(2, 4), Rule::Majority, 1);
+        for label in ["hidden", "shown"] {
+            let original = Arc::new(std::sync::Mutex::new(Vec::new()));
+            let seen = original.clone();
+            parties[0]
+                .cheat(label, move |it: &mut Vec<Point>| *original.lock().unwrap() = it.clone());
+            parties[3].cheat(label, move |it: &mut Vec<Point>| {
+                *it = seen.lock().unwrap().iter().map(|point| point * &factor).collect()
+            });
+        }
+        assert_eq!(finish(parties, Conditions::new(), 2, 3).0, report(ids([4]), ids([])));
+    }
+}
+
+/// Leaves its point in.
+#[expect(clippy::ptr_arg, reason = "it is the fault point's type")]
+fn drop_a_product(statements: &mut Vec<Bytes>) {
+    if let Ok((view, said, parcels)) = codec::decode::<(Digest, Bytes, Vec<Bytes>)>(&statements[0])
+        && let Ok((scalars, points)) = codec::decode::<(Vec<PublicScalar<C>>, Bytes)>(&said)
+    {
+        statements[0] = codec::encode(&(view, codec::encode(&(&scalars[1..], points)), parcels));
+    }
+}
+
+fn forbid_opening(parties: &mut [Party<Presigned>]) {
+    for party in parties {
+        party.cheat("evidence", |keys: &mut Evidence| assert!(keys.is_empty(), "a parcel opened"));
+    }
+}
+
+#[test]
 fn a_false_complaint_or_two_stories_name_only_their_teller() {
-    let cheats: [fn(&mut Party<Presigned>); 2] = [
+    let cheats: [fn(&mut Party<Presigned>); 4] = [
+        // Under another key, an honest parcel would open to nonsense.
+        |party| party.cheat("evidence", |keys: &mut Evidence| keys.push((id(2), key()))),
+        |party| party.cheat("statements", drop_a_product),
         |party| party.cheat("complaints", |dealers: &mut Parties| *dealers = ids([2])),
         |party| {
             party.cheat("statements", |statements: &mut Vec<Bytes>| {
@@ -160,6 +215,7 @@ fn silence_from_any_round_on_is_survived_and_is_no_guilt() {
         (0..6).map(|last| (false, last)).chain((6..24).map(|last| (true, last)))
     {
         let mut parties = presigning(&signers, Rule::Majority, 1);
+        forbid_opening(&mut parties);
         if is_forced {
             force_robust(&mut parties[3]);
         }
@@ -180,14 +236,8 @@ fn silence_from_any_round_on_is_survived_and_is_no_guilt() {
 fn delaying_honest_messages_opens_nothing_and_names_nobody() {
     let signers = signers(2, 4);
     for first in 0..20 {
-        let (mut parties, opened) =
-            (presigning(&signers, Rule::Majority, 1), Arc::new(std::sync::Mutex::new(0)));
-        for party in &mut parties {
-            let opened = opened.clone();
-            party.cheat("evidence", move |dealers: &mut Parties| {
-                *opened.lock().unwrap() += dealers.len()
-            });
-        }
+        let mut parties = presigning(&signers, Rule::Majority, 1);
+        forbid_opening(&mut parties);
         // One share from each dealer is lost in the quick run, and later all that goes between two pairs.
         let is_lost = |packet: &Packet| {
             let (from, to) = (packet.from.get(), packet.to.get());
@@ -203,7 +253,6 @@ fn delaying_honest_messages_opens_nothing_and_names_nobody() {
                 |(_, report)| report.cheaters.is_empty()
             ));
         }
-        assert_eq!(*opened.lock().unwrap(), 0, "round {first}");
     }
 }
 
@@ -251,7 +300,7 @@ fn key_generation_recovers_a_dealer_who_shows_a_false_commitment() {
 /// Three are silent, three deal wrongly, and three spoil one presignature each.
 #[test]
 #[ignore = "slow"]
-fn ten_of_twenty_eight_get_past_nine() {
+fn slow_ten_of_twenty_eight_get_past_nine() {
     let mut parties = presigning(&signers(10, 28), Rule::Majority, 3);
     parties.truncate(25);
     parties[19].cheat("parcels", spoil_parcel(1, Scalar::ONE));
@@ -334,4 +383,11 @@ fn a_story_that_only_one_hears_frames_nobody() {
             );
         }
     }
+}
+
+#[test]
+fn nothing_is_reserved_for_a_signer_who_was_absent() {
+    let mut parties = presigning(&signers(2, 4), Rule::Reserved(ids([1, 4])), 1);
+    parties.pop();
+    assert!(Network::new().run(parties).results.values().all(Result::is_err));
 }

@@ -2,9 +2,12 @@
 
 use std::sync::Mutex;
 
-use tss_core::{Error, codec};
+use tss_core::{
+    Error, codec,
+    scheme::{Handover, Scheme},
+};
 use tss_curve::{Field, reduce_big_endian};
-use tss_pettit::SignatureShare;
+use tss_pettit::{MAX_HOLDERS, Pettit, SignatureShare};
 
 use super::*;
 
@@ -117,6 +120,7 @@ fn corrupt_id_names_exactly_the_wrong_shares() {
         offer.combine(&message, &shares[..3]).unwrap_err(),
         Error::fault(id(2), "its signature share is wrong")
     );
+    assert!(matches!(offer.combine(&message, &shares[..1]), Err(Error::Misuse(_))));
     assert!(matches!(offer.combine(&super::message("another"), &shares), Err(Error::Invalid(_))));
 }
 
@@ -223,4 +227,45 @@ fn libsecp256k1_accepts_the_signature_of_every_subset() {
         let signature = secp256k1::ecdsa::Signature::from_der(&der).unwrap();
         secp256k1::Secp256k1::new().verify_ecdsa(digest, &signature, &key).unwrap();
     }
+}
+
+#[test]
+fn impossible_plans_are_refused_at_once() {
+    let (signer, start) = (&signers(3, 7)[&id(1)], || session("misuse", id(1)));
+    let (five, scheme) = (Parties::first(5).unwrap(), Pettit(tss_curve::Secp256k1));
+    let presign = |holders, rule, count| signer.presign(start(), holders, rule, count).err();
+    let quorum = |parties| committee(3, 7).check_quorum(parties).unwrap_err().to_string();
+    let (pair, stranger) = (ids([1, 2]), ids([1, 2, 3, 4, 9]));
+
+    let crowded = split(&key(), None, &committee(3, 4), &mut seeded_rng(1)).unwrap().remove(&id(1));
+    let (crowded, handover) =
+        (crowded.unwrap(), Handover { from: five.clone(), to: committee(5, 8) });
+    let seat = |id| Seat { id, identity: Identity([1; 32].into()), roster: Arc::default() };
+    let packages = [signer.share(), &crowded].map(|share| share.package().to_bytes());
+    let too_high = "multiplies shares";
+    for (error, cause) in [
+        (signer.sign(start(), &pair, &message("pay")).err(), &*quorum(&pair)),
+        (presign(&stranger, Rule::Majority, 1), &quorum(&stranger)),
+        (presign(&five, Rule::Reserved(pair.clone()), 1), &quorum(&pair)),
+        (presign(&five, Rule::Reserved(ids([1, 2, 7])), 1), "must all take part"),
+        (presign(&five, Rule::Majority, 0), "these holders can make"),
+        (presign(&five, Rule::Majority, tss_ecdsa::MAX_PRESIGNATURES), "these holders can make"),
+        (scheme.check_committee(&committee(2, MAX_HOLDERS + 1)).err(), "scheme allows"),
+        (signer.reshare(start(), &handover).err(), too_high),
+        (scheme.join(start(), &seat(id(8)), &packages[0], &handover).err(), too_high),
+        (scheme.recover(start(), &seat(id(4)), &packages[1], &ids([1, 2, 3])).err(), too_high),
+        (Signer::new(Member::new(&seat(id(1))), crowded).err(), too_high),
+    ] {
+        assert!(matches!(&error, Some(it) if it.to_string().contains(cause)), "{cause}: {error:?}");
+    }
+}
+
+#[test]
+fn signing_afresh_needs_every_signer_in_the_roster() {
+    let (mut signers, everyone) = (signers(2, 3), Parties::first(3).unwrap());
+    let seat = Seat { id: id(1), identity: Identity([1; 32].into()), roster: Arc::default() };
+    signers
+        .insert(id(1), Signer::new(Member::new(&seat), signers[&id(1)].share().clone()).unwrap());
+    let results = Network::new().run(signing(&signers, &everyone, &everyone)).results;
+    assert_eq!(results[&id(1)], Err(Error::misuse("party 1 is not in the roster")));
 }

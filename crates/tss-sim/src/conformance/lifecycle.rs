@@ -31,6 +31,16 @@ impl Suite<'_> {
         }
     }
 
+    /// What is made ahead serves once, so no backup may hold it.
+    pub fn a_restored_share_brings_back_nothing_made_ahead(&self) {
+        let (mut cluster, signers) = (self.cluster(), self.committee.first_quorum());
+        let made = cluster.run(&Job::ahead(self.scheme, self.committee.holders(), &signers, 1));
+        assert_eq!(made.is_ok(), self.scheme.supports(Operation::Presign), "{made:?}");
+        assert_eq!(cluster.stored(), self.origin.stored());
+        let restored = cluster.restarted(&cluster.stored()).unwrap();
+        assert!(signers.iter().all(|id| restored.key(id).unwrap().presigned(&signers) == 0));
+    }
+
     /// Each change raises the epoch, keeps the public key, and leaves each holder one share.
     pub fn new_epochs_keep_the_key_and_erase_old_shares(&self) {
         let changes = [

@@ -52,6 +52,7 @@ macro_rules! conformance {
             mutated_runs_do_no_harm
             a_flood_stays_under_the_cap
             stored_shares_open_and_damage_is_refused
+            a_restored_share_brings_back_nothing_made_ahead
             new_epochs_keep_the_key_and_erase_old_shares
             a_repair_gives_back_the_same_share
             a_crash_at_any_step_keeps_the_key

@@ -106,18 +106,8 @@ impl Suite<'_> {
     pub fn two_stories_never_give_two_outputs(&self) {
         self.for_each_message("split", |scene, _, target| {
             let twin = self.rehearse(scene, SESSION, Some(target.from));
-            let mut has_split = false;
-            let split = |packet: Packet| {
-                has_split |= packet == *target;
-                let is_split = has_split && (packet.from, packet.to) == (target.from, target.to);
-                let key = (packet.from, packet.to, packet.route());
-                let other = twin
-                    .iter()
-                    .find(|other| is_split && (other.from, other.to, other.route()) == key);
-                vec![other.unwrap_or(&packet).clone()]
-            };
             let case = format!("{} split", target.route());
-            self.play(scene, Conditions::new().tamper(split), Some(target.from), &case);
+            self.play(scene, Conditions::new().split(target, &twin), Some(target.from), &case);
         });
     }
 

@@ -116,3 +116,14 @@ fn a_set_up_shows_progress_and_serves_its_own_pair_and_curve() {
     let outcome = Network::new().run(start("key", |i, session| setups[i].keygen(session, id(i))));
     assert!(matches!(outcome.outputs(), Err(Error::Mismatch { term: "set-up", .. })));
 }
+
+#[test]
+fn a_stored_set_up_must_be_of_the_standard_variant() {
+    let format = tss_core::codec::Format { name: "tss TECLA set-up", version: 1 };
+    let standard = crate::SETUP.parameters();
+    let opens = [standard, &standard.compact()].map(|parameters| {
+        let stored = format.encode(&(crate::pair(), parameters.to_bytes()));
+        tss_tecla::Setup::<crate::C>::from_bytes(&stored).is_ok()
+    });
+    assert_eq!(opens, [true, false]);
+}

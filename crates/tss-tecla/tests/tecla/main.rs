@@ -6,6 +6,10 @@ mod lossy;
 mod presigned;
 mod retiring;
 
+mod conformance {
+    tss_sim::conformance!(tss_ecdsa::two_party::PairScheme(tss_tecla::Tecla(tss_curve::NistP224)), 2 of 2);
+}
+
 use std::sync::LazyLock;
 
 use tss_core::{Error, Parties, Party, PartyId, Result, Session, SessionId, Transcript};

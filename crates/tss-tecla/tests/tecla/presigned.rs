@@ -78,6 +78,17 @@ fn a_restart_of_either_party_costs_only_its_presignatures() {
         run(start("sign", |index, session| key(index).sign(session, &pair(), &message)));
         assert_eq!(key(1 - restarted).presigned(&pair()), 0);
         let too_many = clusters[0].run(&Job::Presign(pair(), MAX_PRESIGNATURES + 1));
-        assert!(matches!(too_many, Err(Error::Misuse(_))));
+        let too_few = clusters[0].run(&Job::Presign(id(0).into(), 1));
+        assert!(matches!([too_many, too_few], [Err(Error::Misuse(_)), Err(Error::Misuse(_))]));
     }
+}
+
+#[test]
+fn no_presignature_outlives_a_refresh() {
+    let shares = shares();
+    let [_, mut second] =
+        run(start("presign", |i, session| shares[i].signer().presign(session, 1)));
+    run(start("refresh", |index, session| shares[index].refresh(session)));
+    let response = second.remove(0).respond(&Hashed::new(MESSAGE), &MemoryStore::default());
+    assert!(matches!(response, Err(Error::Misuse(_))));
 }

@@ -56,6 +56,8 @@ fn a_bad_ciphertext_retires_the_share_until_a_refresh() {
 
         let refresh = start("refresh", |index, session| restarted[index].refresh(session));
         assert!(matches!(run_on(network, refresh)[0], Err(Error::Retired)));
+        let refresh = start("another store", |index, session| shares[index].refresh(session));
+        assert!(matches!(run_on(&mut Network::new(), refresh)[0], Err(Error::Retired)));
         let refresh = start("revive", |i, session| restarted[i].refresh(session.reviving()));
         let revived = run_on(network, refresh).map(Result::unwrap);
         assert!(run_on(network, sign(&revived, "revived")).iter().all(Result::is_ok));

@@ -2,10 +2,10 @@
 
 use futures_util::FutureExt;
 use tokio::time::timeout;
-use tss_core::Bytes;
+use tss_core::{Bytes, Error, MAX_MESSAGE_BYTES, Seat};
 use tss_transport::{MAX_LINES, Mesh};
 
-use crate::{Site, id, millis};
+use crate::{Site, greet, id, identity, millis, run};
 
 fn text(words: &str) -> Bytes {
     words.as_bytes().into()
@@ -78,4 +78,17 @@ async fn lines_past_the_limit_wait_and_a_peer_that_churns_them_is_cut_off() {
         held.push(line);
     }
     assert_eq!(held.len(), 2 * MAX_LINES);
+}
+
+#[tokio::test]
+async fn a_mesh_refuses_a_huge_message_another_s_party_and_a_tiny_cap() {
+    let mut site = Site::new(2);
+    let [one, _two] = pair(&site).await;
+    let huge = one.open(id(2), Bytes::zeroed(MAX_MESSAGE_BYTES + 1)).await;
+    assert_eq!(huge.err(), Some(Error::misuse("a message on a line has at most 32 MiB")));
+    let foreign = run(&one, "foreign", [2, 1], greet).await;
+    assert_eq!(foreign, Err(Error::misuse("party 2 cannot run on the mesh of party 1")));
+    site.limits.bytes_per_peer = 1;
+    let seat = Seat { id: id(1), identity: identity(1), roster: site.roster.clone() };
+    assert!(matches!(site.start_as(&seat), Err(Error::Misuse(_))));
 }

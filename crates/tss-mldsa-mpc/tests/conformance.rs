@@ -1,3 +1,0 @@
-//! The faults that other threshold libraries shipped.
-
-tss_sim::conformance!(tss_mldsa_mpc::MlDsaMpc(tss_mldsa::Level::MlDsa44), 2 of 3, slow);
