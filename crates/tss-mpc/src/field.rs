@@ -11,6 +11,13 @@ const ONE: u128 = 0xc2 << 120 | 1;
 /// The element that stands for x. Its first 128 powers are a basis.
 const X: u128 = ONE << 1 ^ ONE;
 
+/// The element whose `dot` with any other is the plain product with `bits`.
+pub(crate) fn from_polynomial(bits: u128) -> u128 {
+    // x^256, which is x^128 doubled 128 times.
+    const SQUARE: u128 = 0x1e56_3df9_2ea7_081b_4563_df92_ea70_81b5;
+    multiply(bits, SQUARE)
+}
+
 pub(crate) fn multiply(a: u128, b: u128) -> u128 {
     let mut product = [a];
     multiply_each(&mut product, &[b]);

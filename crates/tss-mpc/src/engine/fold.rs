@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch};
 use tss_core::Bytes;
 use zeroize::{Zeroize, Zeroizing};
 
-use crate::{Bits, Buffer, Mac};
+use crate::{Bits, Buffer, Mac, field};
 
 /// The lanes that fold together. Their shares make one word, with the first at the top.
 pub(crate) const GROUP: usize = 64;
@@ -109,24 +109,19 @@ impl Drop for Opening {
     }
 }
 
-/// The carry-less products of each byte with the two words of Δ.
-pub(super) struct Multiples(Buffer<[u128; 2]>);
+/// Makes carry-less products with the two words of Δ. They are too short for the field to reduce them.
+pub(super) struct Multiples(Zeroizing<[u128; 2]>);
 
 impl Multiples {
     pub(super) fn new(delta: u128) -> Self {
-        Self(Buffer::from_fn(256, |byte| {
-            let bits = (0..8).filter(move |bit| byte >> bit & 1 == 1);
-            [delta as u64, (delta >> 64) as u64]
-                .map(|word| bits.clone().fold(0, |sum, bit| sum ^ u128::from(word) << bit))
-        }))
+        Self([delta << 64 >> 64, delta >> 64].map(field::from_polynomial).into())
     }
 
-    /// The folded tags of a peer whose shares are the public `word`.
+    /// The folded tags of a peer whose shares are `word`, which may be secret.
     pub(super) fn expected(&self, [low, high]: Folded, word: u64) -> [u128; 2] {
-        let [a, b] = word.to_be_bytes().into_iter().fold([0, 0], |[a, b]: [u128; 2], byte| {
-            let multiples = self.0[usize::from(byte)];
-            [a << 8 ^ multiples[0], b << 8 ^ multiples[1]]
-        });
+        let mut products = [word.into(); 2];
+        field::multiply_each(&mut products, &*self.0);
+        let [a, b] = products;
         [low.key() ^ (a << 64 >> 64 | b << 64), high.key() ^ (a >> 64 | b >> 64 << 64)]
     }
 }
