@@ -348,3 +348,15 @@ fn no_presignature_outlives_a_refresh() {
     let response = ready[0].remove(0).respond(&message(), &MemoryStore::default());
     assert!(matches!(response, Err(Error::Misuse(_))));
 }
+
+#[test]
+fn no_tree_is_checked_once_another_session_has_retired_the_peer() {
+    let (signers, spoil) = (signers(2), |reply: &mut Reply| reply.trees.0[31].tag_sum.0[0] ^= 1);
+    let (mut waiting, mut cheating) = (sign(&signers, "waiting"), sign(&signers, "cheat"));
+    cheating[1].cheat("trees", spoil);
+    waiting[1].cheat("trees", move |reply: &mut Reply| {
+        assert!(error_of(0, &mut Network::new(), std::mem::take(&mut cheating)).is_some());
+        spoil(reply);
+    });
+    assert_eq!(error_of(0, &mut Network::new(), waiting), Some(Error::Retired));
+}

@@ -78,7 +78,7 @@ fn a_lie_at_each_step_is_survived_and_named() {
         &|party| party.cheat("hidden", |points: &mut Vec<Point>| points.push(Point::generator())),
         &|party| {
             party.cheat("parcels", |parcels: &mut Parcels| {
-                parcels.get_mut(&id(1)).unwrap().0.push(key())
+                parcels.get_mut(&id(1)).unwrap().0.truncate(1)
             })
         },
         &|party| party.cheat("parcels", spoil_parcel(2, Scalar::ONE)),
