@@ -1,6 +1,6 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo test vectors slow fuzz adoption lint card setup test-setup
+.PHONY: demo test vectors slow-tests slow fuzz checks constant-time adoption lint card setup test-setup
 
 demo: setup
 	cargo run --locked --release -p tss-cli -- demo README.md
@@ -8,10 +8,13 @@ demo: setup
 test: test-setup
 	cargo test --locked --workspace
 
-# Reads the public vectors from $TSS_VECTORS, or else from ../shared/vectors. It also runs the
-# conformance tests of the schemes that take seconds to sign.
+# Reads the public vectors from $TSS_VECTORS, or else from ../shared/vectors.
 vectors: test-setup
-	cargo test --locked --workspace --tests -- --ignored
+	cargo test --locked --workspace --tests -- --ignored --skip slow
+
+# The other ignored tests take minutes, and have `slow` in their names.
+slow-tests: test-setup
+	cargo test --locked --workspace --tests -- --ignored slow
 
 # Eleven processes, of which seven sign by MPC. It takes minutes, and 10 GB of memory.
 slow: setup
@@ -22,14 +25,23 @@ SECONDS = 600
 fuzz: setup
 	sh scripts/fuzz.sh $(SECONDS) $(TARGETS)
 
+checks: test-setup
+	mkdir -p target/checks/target && ln -sfn ../../openssl target/checks/target/openssl
+	cargo run --locked --manifest-path tools/Cargo.toml -p delete-checks -- $(CRATES)
+
+# It needs valgrind and binutils.
+constant-time: setup
+	cargo run --locked --release --manifest-path tools/Cargo.toml -p constant-time -- $(SCHEMES)
+
 adoption: setup
 	sh scripts/adoption.sh
 
-# The fuzzers and the peer benchmark stand outside the workspace, and share its build directory here.
-# The feature `pcsc` needs pkg-config and libpcsclite-dev; the peers cmake, libgmp-dev and libssl-dev.
+# The fuzzers, the tools and the peer benchmark stand outside the workspace, and share its build directory here.
+# The feature `pcsc` needs pkg-config and libpcsclite-dev; the peers cmake, libgmp-dev and libssl-dev;
+# the tools valgrind.
 lint: export CARGO_TARGET_DIR ?= $(CURDIR)/target
 lint: setup
-	for dir in . fuzz benches/peers benches/peers/polytune; do \
+	for dir in . fuzz tools benches/peers benches/peers/polytune; do \
 		cargo fmt --manifest-path $$dir/Cargo.toml --all -- --check && \
 		cargo clippy --manifest-path $$dir/Cargo.toml --locked --workspace --all-targets -- -D warnings || exit; \
 	done

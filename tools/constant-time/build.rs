@@ -1,0 +1,6 @@
+//! Valgrind's client requests are C macros.
+
+fn main() {
+    println!("cargo::rerun-if-changed=marks.c");
+    cc::Build::new().file("marks.c").compile("marks");
+}
