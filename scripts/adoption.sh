@@ -23,7 +23,11 @@ wasm() {
 }
 
 licences() {
-    cargo deny --version >/dev/null 2>&1 || cargo install --locked cargo-deny
+    PATH=$PATH:$scratch/deny/bin
+    cargo deny --version >/dev/null 2>&1 ||
+        micromamba create --quiet --yes --prefix "$scratch/deny" \
+            --override-channels --channel conda-forge cargo-deny ||
+        cargo install --locked cargo-deny
     cargo deny --locked check licenses sources
 }
 
