@@ -1,62 +1,19 @@
 //! Signing at 3-of-5 or 2-of-2 over TLS on loopback, with every machine in this process.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+mod site;
+
+use std::time::{Duration, Instant};
 
 use criterion::{Criterion, Throughput};
-use futures_util::future::{join_all, try_join_all};
-use tokio::{net::TcpListener, runtime::Runtime};
+use futures_util::future::join_all;
+use tokio::runtime::Runtime;
 use tss::{
-    Committee, MemoryStore, Parties, PartyId, Roster, Seat, Session, SessionId,
+    Committee, Parties,
     scheme::{Operation, Scheme},
     sim::{Cluster, Job},
-    system_rng,
-    transport::{Limits, Mesh, public_identity},
 };
 
-/// A simulated cluster supplies the keys and parties, and real meshes carry their messages.
-struct Site {
-    cluster: Cluster<'static>,
-    machines: Vec<(PartyId, Mesh, Arc<MemoryStore>)>,
-}
-
-impl Site {
-    async fn start(scheme: &'static dyn Scheme, committee: &Committee) -> Self {
-        let cluster = Cluster::generate(scheme, committee, 1).unwrap();
-        let ids = cluster.participants(&Job::Refresh).unwrap();
-        let listeners =
-            try_join_all(ids.iter().map(|_| TcpListener::bind("127.0.0.1:0"))).await.unwrap();
-        let addresses =
-            ids.iter().zip(listeners.iter().map(|l| l.local_addr().unwrap().to_string())).collect();
-        let identities =
-            ids.iter().map(|id| (id, public_identity(&cluster.seat(id).identity))).collect();
-        let roster = Arc::new(Roster { identities, helpers: cluster.helpers().clone() });
-        let start = |(id, listener)| {
-            let seat = Seat { roster: roster.clone(), ..cluster.seat(id) };
-            (
-                id,
-                Mesh::start(&seat, listener, &addresses, Limits::default()).unwrap(),
-                Arc::default(),
-            )
-        };
-        Self { machines: ids.iter().zip(listeners).map(start).collect(), cluster }
-    }
-
-    async fn run(&self, job: &Job) {
-        let (session, parties) =
-            (SessionId::random(&mut system_rng()), self.cluster.participants(job).unwrap());
-        let runs = self.machines.iter().filter(|(id, ..)| parties.contains(*id)).map(
-            |(id, mesh, store)| {
-                let party =
-                    self.cluster.party(*id, Session::new(session, &mut system_rng()), job).unwrap();
-                mesh.run(party, store.clone())
-            },
-        );
-        try_join_all(runs).await.unwrap();
-    }
-}
+use crate::site::Site;
 
 fn main() {
     let (mut criterion, runtime) =
@@ -72,8 +29,8 @@ fn main() {
 fn measure(criterion: &mut Criterion, runtime: &Runtime, scheme: &'static dyn Scheme) {
     let (threshold, parties) = scheme.default_shape();
     let committee = Committee::new(threshold, Parties::first(parties).unwrap()).unwrap();
-    let (site, signers) =
-        (runtime.block_on(Site::start(scheme, &committee)), committee.first_quorum());
+    let cluster = Cluster::generate(scheme, &committee, 1).unwrap();
+    let (site, signers) = (runtime.block_on(Site::start(cluster)), committee.first_quorum());
     let sign =
         Job::Sign(signers.clone(), site.cluster.public_key().message(b"", b"message").unwrap());
 

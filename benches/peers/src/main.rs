@@ -1,5 +1,7 @@
 //! Times tss beside other libraries, on one thread, in one run.
 
+mod charts;
+mod curves;
 mod ecdsa;
 mod frost;
 mod mldsa;
@@ -8,6 +10,8 @@ mod pettit;
 mod race;
 mod site;
 mod tecla;
+
+use std::path::PathBuf;
 
 use clap::Parser;
 use serde::Serialize;
@@ -41,13 +45,16 @@ struct Arguments {
     /// Print an array of {"name", "ours_us", "peer_us"}
     #[arg(long)]
     json: bool,
+    /// Also measure signing against group size and latency, and draw all charts into DIR
+    #[arg(long, value_name = "DIR", conflicts_with = "prefix")]
+    charts: Option<PathBuf>,
     /// Measure only the rows whose names start with this
     #[arg(value_name = "NAME-PREFIX", default_value = "")]
     prefix: String,
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let Arguments { json, prefix } = Arguments::parse();
+    let Arguments { json, charts, prefix } = Arguments::parse();
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
     let all = [
         mldsa::TARGETS,
@@ -85,6 +92,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     if json {
         println!("{}", serde_json::to_string_pretty(&rows)?);
+    }
+    if let Some(directory) = charts {
+        std::fs::create_dir_all(&directory)?;
+        charts::peers(&directory.join("peers.svg"), &rows)?;
+        charts::lines(&directory.join("group-size.svg"), &curves::by_group_size()?)?;
+        charts::lines(&directory.join("latency.svg"), &curves::by_latency()?)?;
     }
     Ok(())
 }
