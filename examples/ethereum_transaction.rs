@@ -64,7 +64,7 @@ fn main() -> Result<()> {
         RecoveryId::try_from(i32::from(id))?,
     )?;
     let digest = secp256k1::Message::from_digest(Keccak256::digest(&unsigned).into());
-    let key = secp256k1::Secp256k1::new().recover_ecdsa(digest, &signature)?;
+    let key = signature.recover_ecdsa(digest)?;
     let address = hex::encode(&Keccak256::digest(&key.serialize_uncompressed()[1..])[12..]);
     println!("Sender: 0x{address}");
     assert_eq!(address, "9d8a62f656a8d1615c1294fd71e9cfb3e4855a4f");

@@ -1,7 +1,7 @@
 //! A 2-of-3 wallet spends a taproot output by its key path, and libsecp256k1 checks the witness.
 
 use anyhow::Result;
-use secp256k1::{Secp256k1, XOnlyPublicKey, schnorr};
+use secp256k1::{XOnlyPublicKey, schnorr};
 use sha2::{Digest, Sha256};
 use tss::{
     Committee, Parties, Session, SessionId,
@@ -42,7 +42,7 @@ fn main() -> Result<()> {
 
     let key = XOnlyPublicKey::from_byte_array(spend.spent.key[..].try_into()?)?;
     let signature = schnorr::Signature::from_byte_array(witness[..].try_into()?);
-    Secp256k1::verification_only().verify_schnorr(&signature, &sighash, &key)?;
+    signature.verify(&sighash, &key)?;
     println!("libsecp256k1 accepts the witness of\n{}", hex::encode(spend.transaction(&witness)));
     Ok(())
 }

@@ -47,7 +47,7 @@ fn main() -> Result<()> {
     let key = secp256k1::PublicKey::from_slice(xpub.derive(&path)?.key.as_bytes())?;
     let signature = secp256k1::ecdsa::Signature::from_der(&signed[&server].to_der())?;
     let digest = secp256k1::Message::from_digest(message.as_ref().try_into()?);
-    secp256k1::Secp256k1::new().verify_ecdsa(digest, &signature, &key)?;
+    signature.verify(digest, &key)?;
     println!("libsecp256k1 accepts {signature}");
 
     // A copy of the phone's share is worthless after this. The stores now hold only the new shares.

@@ -2,5 +2,5 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=marks.c");
-    cc::Build::new().file("marks.c").compile("marks");
+    cc::Build::new().std("c23").file("marks.c").compile("marks");
 }

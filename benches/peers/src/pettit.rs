@@ -40,8 +40,7 @@ fn sign(threshold: usize, batch: usize, counted: Counted) -> Times {
         let share = Share::<C>::from_bytes(&cluster.stored()[&id(index)].bytes).unwrap();
         Signer::new(Member::new(&cluster.seat(id(index))), share).unwrap()
     };
-    let (signers, rule) =
-        (Vec::from_iter((0..count).map(signer)), Rule::Reserved(committee.first_quorum()));
+    let (signers, rule) = (Vec::from_fn(count, signer), Rule::Reserved(committee.first_quorum()));
 
     let mut one_batch = |watch: &mut Stopwatch| {
         let mut offline = Stopwatch::default();

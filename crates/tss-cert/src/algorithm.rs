@@ -65,7 +65,7 @@ pub(crate) fn verify(
         .ok()
         .zip(signature.as_bytes())
         .is_some_and(|(key, signature)| verifier.verify_sig(&key, body, signature).is_ok());
-    is_valid.then_some(()).ok_or(Error::invalid("the request's signature is not valid"))
+    is_valid.ok_or(Error::invalid("the request's signature is not valid"))
 }
 
 fn verifier(

@@ -112,7 +112,7 @@ fn check_alternative(name: &GeneralName) -> Result<()> {
         GeneralName::RegisteredId(_) => true,
         GeneralName::EdiPartyName(_) => false,
     };
-    is_sound.then_some(()).ok_or_else(|| {
+    is_sound.ok_or_else(|| {
         let name = names::alternative(name);
         Error::invalid(format!(
             "the request has an alternative name that is empty, is of no usual form, \

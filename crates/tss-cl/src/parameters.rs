@@ -126,7 +126,7 @@ impl Parameters {
             return Err(Error::invalid("the form is of another group"));
         }
         let is_square = self.suborder().character(form) == 1;
-        is_square.then_some(()).ok_or_else(|| Error::invalid("the form is not a square"))
+        is_square.ok_or_else(|| Error::invalid("the form is not a square"))
     }
 
     pub(crate) fn is_compact(&self) -> bool {

@@ -100,6 +100,6 @@ impl ClassGroup {
     }
 
     fn length_bits(&self) -> u32 {
-        self.multiplier_bits().ilog2() + 1
+        self.multiplier_bits().bit_width()
     }
 }

@@ -148,7 +148,7 @@ impl Pair {
     fn bits(&self, i: usize) -> u32 {
         let limbs = self.limbs()[i];
         let top = limbs.iter().rposition(|&limb| limb != 0);
-        top.map_or(0, |top| 64 * (top as u32 + 1) - limbs[top].leading_zeros())
+        top.map_or(0, |top| 64 * top as u32 + limbs[top].bit_width())
     }
 
     /// The length of the longer, and both scaled so that the longer has 128 bits.

@@ -1,5 +1,7 @@
 //! Forms beside schoolbook composition, known class numbers, and PARI/GP's results.
 
+use std::assert_matches;
+
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use tss_classgroup::{
     ClassGroup, Error, Form, Integer, Suborder, Table, product,
@@ -97,7 +99,7 @@ fn bad_numbers_are_refused_with_their_cause() {
     ] {
         let suborder =
             ClassGroup::new(discriminant.into()).map(|k| Suborder::new(k, conductor.into()));
-        assert!(matches!(suborder, Ok(Err(Error::Conductor)) | Err(Error::Discriminant)));
+        assert_matches!(suborder, Ok(Err(Error::Conductor)) | Err(Error::Discriminant));
     }
     let form = |discriminant, a: i32, b: i32| group(discriminant).form(a.into(), b.into()).err();
     for (discriminant, a, b) in [

@@ -96,7 +96,7 @@ pub(crate) struct Context {
 impl Context {
     pub(crate) fn bytes(&self) -> anyhow::Result<Vec<u8>> {
         let text = self.context.as_deref().unwrap_or_default().trim().to_ascii_lowercase();
-        hex::decode(text.strip_prefix("0x").unwrap_or(&text))
+        hex::decode(text.trim_prefix("0x"))
             .map_err(|error| anyhow::anyhow!("the context is not hexadecimal: {error}"))
     }
 }

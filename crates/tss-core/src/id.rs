@@ -57,8 +57,8 @@ impl Parties {
             return Err(Error::misuse(format!("there can be at most {MAX_PARTIES} parties")));
         }
         ids.sort_unstable();
-        match ids.windows(2).find(|pair| pair[0] == pair[1]) {
-            Some(pair) => Err(Error::misuse(format!("party {} is listed twice", pair[0]))),
+        match ids.array_windows().find(|[one, next]| one == next) {
+            Some([id, _]) => Err(Error::misuse(format!("party {id} is listed twice"))),
             None => Ok(Self(ids.into())),
         }
     }

@@ -101,6 +101,6 @@ impl Seat {
     pub fn check_owns(&self, holder: PartyId) -> Result<()> {
         let me = self.id;
         let other = || Error::invalid(format!("this is party {holder}'s share, not party {me}'s"));
-        (holder == me).then_some(()).ok_or_else(other)
+        (holder == me).ok_or_else(other)
     }
 }

@@ -132,7 +132,7 @@ impl Store for MemoryStore {
                 }
             }
             Effect::Retire { pool } => {
-                contents.retired.insert(pool).then_some(()).ok_or(Error::Retired)?;
+                contents.retired.insert(pool).ok_or(Error::Retired)?;
             }
             Effect::Revive { pool } => drop(contents.retired.remove(&pool)),
         }

@@ -1,5 +1,7 @@
 //! Ids, the codec, transcripts and the memory store.
 
+use std::assert_matches;
+
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use tss_core::{
     Bytes, Committee, Digest, Effect, Envelope, Error, MAX_PARTIES, MemoryStore, Parties, PartyId,
@@ -12,7 +14,7 @@ const Q: u64 = 8_380_417;
 #[test]
 fn ids_that_are_zero_or_equal_mod_q_are_refused() {
     for number in [0, 65_536, Q, Q + 1, u64::MAX] {
-        assert!(matches!(PartyId::new(number), Err(Error::Misuse(_))), "{number}");
+        assert_matches!(PartyId::new(number), Err(Error::Misuse(_)), "{number}");
     }
     assert_eq!(Parties::numbered([4, 2, 4]), Err(Error::misuse("party 4 is listed twice")));
     assert!(Parties::first(MAX_PARTIES).is_ok());

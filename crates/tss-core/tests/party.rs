@@ -1,5 +1,7 @@
 //! The state machine, driven by hand.
 
+use std::assert_matches;
+
 use futures_util::future::try_join_all;
 use tss_core::{
     Bytes, Channel, Claim, Digest, Effect, Envelope, Error, MAX_MESSAGE_BYTES, Parties, Party,
@@ -59,23 +61,23 @@ fn a_message_waits_for_the_effect_before_it() {
         channel.persist(effect).await;
         channel.send("after", id(2), &2u8)
     });
-    assert!(matches!(party.poll(), Ok(Step::Send(..))));
+    assert_matches!(party.poll(), Ok(Step::Send(..)));
     // Confirming an effect that the driver has not seen must not skip it.
     party.persisted();
     for _ in 0..3 {
-        assert!(matches!(party.poll(), Ok(Step::Persist(effect)) if effect == expected));
+        assert_matches!(party.poll(), Ok(Step::Persist(effect)) if effect == expected);
     }
     party.persisted();
     party.persisted();
-    assert!(matches!(party.poll(), Ok(Step::Send(..))));
-    assert!(matches!(party.poll(), Ok(Step::Done(()))));
-    assert!(matches!(party.poll(), Err(Error::Misuse(_))));
+    assert_matches!(party.poll(), Ok(Step::Send(..)));
+    assert_matches!(party.poll(), Ok(Step::Done(())));
+    assert_matches!(party.poll(), Err(Error::Misuse(_)));
 }
 
 #[test]
 fn the_first_message_counts_and_outsiders_do_not() {
     let mut party = receiver(session());
-    assert!(matches!(party.poll(), Ok(Step::Wait)));
+    assert_matches!(party.poll(), Ok(Step::Wait));
     assert_eq!(party.waiting_for(), id(2).into());
     for (from, number) in [(9, 5), (1, 6), (2, 7), (2, 8)] {
         party.handle(id(from), &number_from_2(session(), number)).unwrap();
@@ -115,7 +117,7 @@ fn a_timeout_says_who_was_awaited_and_tells_the_peers() {
     let mut party = start(session(), 2, |channel| async move {
         channel.receive_all::<u8>("x", &channel.peers()).await
     });
-    assert!(matches!(party.poll(), Ok(Step::Wait)));
+    assert_matches!(party.poll(), Ok(Step::Wait));
     let awaited = party.waiting_for();
     party.give_up_on(&awaited);
     let Ok(Step::Send(_, notice)) = party.poll() else { panic!("it tells party 1") };
@@ -148,7 +150,7 @@ fn children_have_their_own_ids_routes_and_randomness() {
         channel.child("a", 0).receive::<u32>("number", id(2)).await
     });
     party.handle(id(2), &number_from_2(session(), 7)).unwrap();
-    assert!(matches!(party.poll(), Ok(Step::Wait)), "the parent's message is not the child's");
+    assert_matches!(party.poll(), Ok(Step::Wait), "the parent's message is not the child's");
 }
 
 #[test]
@@ -161,7 +163,7 @@ fn hundreds_of_joined_receives_all_make_progress() {
         try_join_all(lanes.iter().map(|lane| lane.receive::<u64>("x", id(2)))).await
     });
     while let Ok(Step::Send(_, bytes)) = sender.poll() {
-        assert!(matches!(party.poll(), Ok(Step::Wait)));
+        assert_matches!(party.poll(), Ok(Step::Wait));
         assert_eq!(party.waiting_for(), id(2).into());
         party.handle(id(2), &bytes).unwrap();
     }
@@ -185,5 +187,5 @@ fn what_no_peer_would_accept_is_refused_at_its_source() {
 
     let crowded = (0..256).fold(session(), |session, term| session.bind("term", &term));
     let party = crowded.start("test", id(1), &Parties::first(2).unwrap(), |_| async { Ok(()) });
-    assert!(matches!(party, Err(Error::Misuse(why)) if why.ends_with("terms")));
+    assert_matches!(party, Err(Error::Misuse(why)) if why.ends_with("terms"));
 }

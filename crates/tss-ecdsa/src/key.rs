@@ -92,7 +92,7 @@ impl<C: EcdsaCurve> VerifyingKey<C> {
         let [r, s] = [r, s].map(|bytes| reduce_big_endian::<C>(&bytes));
         let point = C::vartime_invert(&s).and_then(|w| Element::new(self.nonce_of(digest, &r, &w)));
         let is_valid = point.is_some_and(|point| Nonce::<C>::new(point).is_ok_and(|n| n.r == r));
-        is_valid.then_some(()).ok_or_else(|| Error::invalid("the signature is not valid"))
+        is_valid.ok_or_else(|| Error::invalid("the signature is not valid"))
     }
 
     fn nonce_of(&self, digest: &Prehash<C>, r: &C::Scalar, s_inverse: &C::Scalar) -> C::Point {
@@ -147,5 +147,5 @@ impl<C: EcdsaCurve> PublicKey for VerifyingKey<C> {
 
 /// Refuses any context string but the empty one.
 pub fn check_context(context: &[u8]) -> Result<()> {
-    context.is_empty().then_some(()).ok_or(Error::misuse("ECDSA has no context string"))
+    context.is_empty().ok_or(Error::misuse("ECDSA has no context string"))
 }

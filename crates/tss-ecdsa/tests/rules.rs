@@ -1,6 +1,6 @@
 //! Signatures beside RustCrypto's `ecdsa`, and the fuse.
 
-use std::sync::Mutex;
+use std::{assert_matches, sync::Mutex};
 
 use futures_util::FutureExt;
 use tss_core::{Digest, Effect, Error, MemoryStore, Result, Store, scheme::Message, seeded_rng};
@@ -113,7 +113,7 @@ fn no_check_runs_while_the_store_is_full() {
         }
     }
     let (fuse, store) = (Fuse::new(POOL), Full(true.into()));
-    assert!(matches!(guard(&fuse, &store, || panic!("the check ran")), Err(Error::Storage(_))));
+    assert_matches!(guard(&fuse, &store, || panic!("the check ran")), Err(Error::Storage(_)));
     *store.0.lock().unwrap() = false;
     guard(&fuse, &store, || Ok(())).unwrap();
 }

@@ -187,7 +187,7 @@ impl MessageHasher for WholeMessage {
 }
 
 fn check_context(context: &[u8]) -> Result<()> {
-    context.is_empty().then_some(()).ok_or(Error::misuse("FROST has no context string"))
+    context.is_empty().ok_or(Error::misuse("FROST has no context string"))
 }
 
 fn check_length(bytes: u64) -> Result<()> {

@@ -51,7 +51,7 @@ impl<S: Suite> VerifyingKey<S> {
     /// Requires z·G = R + c·PK. Both points have prime order, so no cofactor can matter.
     pub fn verify(&self, message: &[u8], signature: &Signature<S>) -> Result<()> {
         let is_valid = self.accepts(&self.challenge(&signature.commitment, message), signature);
-        is_valid.then_some(()).ok_or_else(|| Error::invalid("the signature is not valid"))
+        is_valid.ok_or_else(|| Error::invalid("the signature is not valid"))
     }
 
     /// RFC 9591, section 4.6.

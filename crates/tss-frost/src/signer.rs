@@ -82,7 +82,7 @@ impl<S: Suite> Signer<S> {
         // Section 4.1.
         let mut nonce =
             || Secret::new(S::hash_to_scalar("nonce", &[Seed::random(rng).expose(), &secret]));
-        let pairs: Vec<[Secret<S::Curve>; 2]> = (0..count).map(|_| [nonce(), nonce()]).collect();
+        let pairs: Vec<[Secret<S::Curve>; 2]> = Vec::from_fn(count, |_| [nonce(), nonce()]);
         let points: Vec<_> = pairs.as_flattened().iter().map(Secret::public).collect();
         let elements = Element::batch(&points).expect("no hash is zero");
         let nonces = |([hiding, binding], points): ([Secret<_>; 2], &[Element<_>])| Nonces {

@@ -109,9 +109,7 @@ impl Side<'_> {
     ) -> Result<Vec<Vec<u8>>> {
         let (labels, lanes): (Bytes, _) =
             (self.channel.receive("labels", self.peer).await?, self.masked[0].len());
-        (labels.len() == 16 * lanes * self.masked.len())
-            .then_some(())
-            .ok_or(Error::malformed(self.peer))?;
+        (labels.len() == 16 * lanes * self.masked.len()).ok_or(Error::malformed(self.peer))?;
         let input = |(bytes, masked): (&[[u8; 16]], &Vec<u8>)| Wire {
             labels: Buffer::from_fn(lanes, |lane| u128::from_le_bytes(bytes[lane])),
             masked: masked.clone(),

@@ -1,6 +1,6 @@
 //! A subtractor, garbled between two real parties.
 
-use std::sync::LazyLock;
+use std::{assert_matches, sync::LazyLock};
 
 use tss_core::{Bytes, Error, Parties, Party, PartyId, Result, Session, SessionId, seeded_rng};
 use tss_garble::Garbled;
@@ -174,6 +174,6 @@ fn too_few_rows_or_labels_are_malformed() {
 fn no_lanes_or_too_many_are_refused() {
     for lanes in [0, 1 << 30] {
         let error = Network::new().run(parties(1, lanes, false)).outputs().unwrap_err();
-        assert!(matches!(&error, Error::Misuse(why) if why.starts_with("a garbled")), "{error}");
+        assert_matches!(&error, Error::Misuse(why) if why.starts_with("a garbled"));
     }
 }

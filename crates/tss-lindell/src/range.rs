@@ -37,7 +37,7 @@ pub(crate) async fn prove<C: Curve>(
 ) -> Result<()> {
     let (peer, rng) = (roles(channel).0, &mut channel.rng());
     let mask = |_| (SecretInteger::random(mask_bits::<C>(), rng), key.public.randomness(rng));
-    let masks = Vec::from_iter((0..ROUNDS).map(mask));
+    let masks = Vec::from_fn(ROUNDS, mask);
     let commit = |(alpha, r): &(SecretInteger, SecretInteger)| {
         let point = Element::<C>::new(to_scalar::<C>(alpha).public()).expect("the mask is uniform");
         (write_ciphertext(&key.encrypt(alpha, r)), point)
@@ -86,7 +86,7 @@ pub(crate) async fn verify<C: Curve>(
     };
     let openings: Option<Vec<_>> = challenges.into_iter().enumerate().map(read).collect();
     let holds = openings.is_some_and(|openings| all_open(key, &openings, &mut channel.rng()));
-    holds.then_some(()).ok_or(Error::fault(peer, "it did not prove that it encrypted its share"))
+    holds.ok_or(Error::fault(peer, "it did not prove that it encrypted its share"))
 }
 
 /// Whether each ciphertext holds its plaintext. A random combination costs one long power, and misses

@@ -219,7 +219,7 @@ impl SignerKey {
         Request { question, tags }: &Request,
         mu: &Mu,
     ) -> Result<Admitted, Refusal> {
-        let require = |holds: bool, reason| holds.then_some(()).ok_or(Refusal::Because(reason));
+        let require = |holds: bool, reason| holds.ok_or(Refusal::Because(reason));
         require(
             question.sharing == self.package().digest(),
             "the request is for another key or epoch",

@@ -153,7 +153,7 @@ impl ComputerKey {
             asked.iter().map(|id| tag(&batch.keys[&id].tags, "request", &digest)).collect();
         channel.send("tags", other, &mine)?;
         let theirs: List<Tag, MAX_HOLDERS> = channel.receive("tags", other).await?;
-        (theirs.len() == mine.len()).then_some(()).ok_or(Error::malformed(other))?;
+        (theirs.len() == mine.len()).ok_or(Error::malformed(other))?;
         let [of_first, of_second] =
             if self.computer.index() == 0 { [mine, theirs] } else { [theirs, mine] };
         let tags = asked

@@ -79,10 +79,10 @@ fn decode<'a, 'b>(
     let mut terms = Vec::from_iter(
         responses.values().zip(lambdas).map(|(z_hat, lambda)| project(z_hat) * lambda),
     );
-    let syndromes = Vec::from_iter((0..spares).map(|_| {
+    let syndromes = Vec::from_fn(spares, |_| {
         terms.iter_mut().zip(responses.keys()).for_each(|(term, &id)| *term = *term * id.into());
         terms.iter().fold(Scalar::ZERO, |sum, &term| sum - term)
-    }));
+    });
     let locator = recurrence(&syndromes);
     let is_right = |id: PartyId| {
         locator.iter().fold(Scalar::ZERO, |sum, &c| sum * id.into() - c) != Scalar::ZERO

@@ -73,7 +73,7 @@ pub(crate) fn check_size(signers: usize) -> Result<()> {
     let refused = || {
         Error::misuse(format!("this profile allows {MAX_SIGNERS} signers at once, not {signers}"))
     };
-    (signers <= MAX_SIGNERS).then_some(()).ok_or_else(refused)
+    (signers <= MAX_SIGNERS).ok_or_else(refused)
 }
 
 impl fmt::Debug for Signer {

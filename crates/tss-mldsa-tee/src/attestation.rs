@@ -16,7 +16,7 @@ pub struct PinnedKey(pub PublicIdentity);
 impl Policy for PinnedKey {
     fn verify(&self, binding: &Digest, evidence: &[u8]) -> Result<(), String> {
         let signed = identity::verify(&self.0, &statement(binding), evidence);
-        signed.then_some(()).ok_or_else(|| "its evidence is not signed by the pinned key".into())
+        signed.ok_or_else(|| "its evidence is not signed by the pinned key".into())
     }
 }
 

@@ -153,7 +153,7 @@ impl Plan {
         Ok(Self {
             session: package.bind(session).bind("number of pads", &(count as u64)),
             parties: with_coordinator(holders, coordinator)?,
-            batches: (0..batches).map(|index| (count + index) / batches).collect(),
+            batches: Vec::from_fn(batches, |index| (count + index) / batches),
         })
     }
 }

@@ -133,7 +133,7 @@ impl Level {
     /// Refuses a key of the level `found`, unless that is this one.
     pub fn require(self, found: Self) -> Result<()> {
         let wrong = || Error::invalid(format!("this is an {found} key, not {self}"));
-        (found == self).then_some(()).ok_or_else(wrong)
+        (found == self).ok_or_else(wrong)
     }
 
     /// The level at which `len_of` gives `len`.

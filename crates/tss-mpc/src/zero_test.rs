@@ -41,7 +41,7 @@ impl ZeroTest {
                 product: pack(&product),
             }
         };
-        Ok((0..count).map(test).collect())
+        Ok(Vec::from_fn(count, test))
     }
 
     /// Takes two rounds. Nobody may know the hash of `coin` before the bits are fixed.

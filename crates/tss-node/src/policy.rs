@@ -52,7 +52,7 @@ impl FromStr for Policy {
                 })?;
             }
             for pattern in keys.iter().filter(|&pattern| pattern != "*") {
-                pattern.strip_suffix('*').unwrap_or(pattern).parse::<Name>()?;
+                pattern.trim_suffix('*').parse::<Name>()?;
             }
             require(
                 command.as_ref().is_none_or(|words| !words.is_empty()),

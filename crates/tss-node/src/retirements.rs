@@ -31,7 +31,7 @@ impl Retirements {
     /// A set-up belongs to one sharing, so each other sharing would give a cheater another try.
     pub(crate) fn admit(&self, key: Digest, sharing: Digest) -> Result<()> {
         let retired_in = self.store.record(&name(key))?;
-        retired_in.is_none_or(|it| *it == sharing.0).then_some(()).ok_or(Error::Retired)
+        retired_in.is_none_or(|it| *it == sharing.0).ok_or(Error::Retired)
     }
 }
 

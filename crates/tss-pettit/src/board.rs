@@ -359,7 +359,7 @@ impl<C: EcdsaCurve> Board<C> {
 
     async fn exchange_keys(&mut self) -> Result<(), Stop> {
         let (count, mut rng) = (self.channel().parties().len(), self.channel().rng());
-        let mine = Vec::from_iter((0..count).map(|_| Secret::<C>::random(&mut rng)));
+        let mine = Vec::from_fn(count, |_| Secret::<C>::random(&mut rng));
         let public = Element::batch(&Vec::from_iter(mine.iter().map(Secret::public)))
             .expect("no key is zero");
         self.keys = Some(Keys { mine, public: ByParty::new() });

@@ -43,7 +43,7 @@ impl<C: EcdsaCurve> Task<C> for Keygen<C> {
     async fn run(&self, board: &mut Board<C>) -> Result<Share<C>, Stop> {
         let dealt = vrss::share(board, &self.pedersen, Shape { randoms: 1, zeros: 0 }).await?;
         let sum = |index: usize| dealt.values().map(|dealt| dealt.commitments[0][index]).sum();
-        let coefficients = Element::batch(&Vec::from_iter((0..board.threshold).map(sum)));
+        let coefficients = Element::batch(&Vec::from_fn(board.threshold, sum));
         let commitment =
             Feldman::new(coefficients.ok_or(Error::Unattributed("a coefficient is zero"))?);
         // The dealers' own constant terms are never published.

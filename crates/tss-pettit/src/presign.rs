@@ -112,7 +112,7 @@ impl<C: EcdsaCurve> Task<C> for Presign<C> {
             Shape { randoms: 3 * layout.sets, zeros: 2 * layout.sets },
         )
         .await?;
-        let mut secrets = Vec::from_iter((0..self.count).map(|index| {
+        let mut secrets = Vec::from_fn(self.count, |index| {
             let weights =
                 Vec::from_iter(dealt.keys().map(|&dealer| layout.weight::<C>(index, dealer)));
             [Kind::K, Kind::Alpha, Kind::Beta, Kind::MuMask, Kind::LambdaMask].map(|kind| {
@@ -121,7 +121,7 @@ impl<C: EcdsaCurve> Task<C> for Presign<C> {
                 });
                 Secret::new(terms.sum())
             })
-        }));
+        });
         board.channel().fault_point("secrets", &mut secrets);
         let by_dealer =
             dealt.into_iter().map(|(id, Dealt { commitments, .. })| (id, commitments)).collect();

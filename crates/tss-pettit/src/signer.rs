@@ -65,7 +65,6 @@ impl<C: EcdsaCurve> Signer<C> {
             committee.check_quorum(signers)?;
             holders
                 .includes(signers)
-                .then_some(())
                 .ok_or_else(|| Error::misuse(format!("{signers} must all take part")))?;
         }
         let (threshold, parties) = (committee.threshold(), holders.len());

@@ -1,6 +1,6 @@
 //! Small protocols in the shapes that schemes take, on the simulated network.
 
-use std::time::Duration;
+use std::{assert_matches, time::Duration};
 
 use futures_util::future::try_join;
 use tss_core::{
@@ -33,8 +33,7 @@ async fn quorum(channel: Channel) -> Result<Vec<PartyId>> {
     if channel.me() != id(1) {
         return channel.send("answer", id(1), &channel.me()).map(|()| vec![]);
     }
-    let check =
-        |from, answer: PartyId| (answer == from).then_some(()).ok_or(Error::fault(from, "wrong"));
+    let check = |from, answer: PartyId| (answer == from).ok_or(Error::fault(from, "wrong"));
     Ok(channel.receive_quorum("answer", &channel.peers(), 3, check).await?.into_keys().collect())
 }
 
@@ -69,10 +68,7 @@ fn a_failed_check_retires_the_set_up_before_the_peer_can_learn_of_it() {
     };
     let mut network = Network::new();
     let outcome = network.run_under(Conditions::new().crash(id(1), 1), parties(2, 1, protocol));
-    assert!(
-        matches!(outcome.results[&id(2)], Err(Error::Timeout { .. })),
-        "the notice had not left"
-    );
+    assert_matches!(outcome.results[&id(2)], Err(Error::Timeout { .. }), "the notice had not left");
     assert!(network.store(id(1)).apply(Effect::Spend { pool: POOL, items: 0..1 }).is_err());
 }
 

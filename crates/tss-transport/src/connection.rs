@@ -1,6 +1,6 @@
 //! One connection of a link. Reading and writing run side by side, so neither can block the other.
 
-use std::{convert::Infallible, future::pending, io, sync::Arc, time::Duration};
+use std::{future::pending, io, sync::Arc, time::Duration};
 
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufWriter},
@@ -57,7 +57,7 @@ async fn read(
     link: &Arc<Link>,
     mut reader: impl AsyncRead + Unpin,
     router: &Router,
-) -> io::Result<Infallible> {
+) -> io::Result<!> {
     loop {
         let mut header = [0; Header::LEN];
         timeout(SILENCE, reader.read_exact(&mut header)).await??;
@@ -86,7 +86,7 @@ async fn read(
     }
 }
 
-async fn write(link: &Link, mut writer: impl AsyncWrite + Unpin) -> io::Result<Infallible> {
+async fn write(link: &Link, mut writer: impl AsyncWrite + Unpin) -> io::Result<!> {
     let (mut sent, mut acknowledged) = (0, 0);
     loop {
         let is_done = |state: &State| state.is_closing && state.unacknowledged.is_empty();

@@ -30,7 +30,7 @@ impl Limits {
     pub(crate) fn check(&self) -> Result<()> {
         let allowed = MAX_BUFFERED_BYTES..=tokio::sync::Semaphore::MAX_PERMITS;
         let refused = || Error::misuse(format!("the cap per peer must be in {allowed:?} bytes"));
-        allowed.contains(&self.bytes_per_peer).then_some(()).ok_or_else(refused)
+        allowed.contains(&self.bytes_per_peer).ok_or_else(refused)
     }
 }
 

@@ -56,7 +56,7 @@ impl Line {
             }
             is_open
         });
-        is_sent.then_some(()).ok_or_else(|| broken(&self.link))
+        is_sent.ok_or_else(|| broken(&self.link))
     }
 
     /// The next message. Cancelling this loses none.

@@ -180,7 +180,7 @@ impl Mesh {
             state.has_lost_messages || state.owes_messages()
         });
         let awaited = Parties::new(owed.map(|link| link.peer))?;
-        awaited.is_empty().then_some(()).ok_or(Error::Timeout { awaited, step: "delivery".into() })
+        awaited.is_empty().ok_or(Error::Timeout { awaited, step: "delivery".into() })
     }
 
     fn link(&self, peer: PartyId) -> Result<&Arc<Link>> {

@@ -206,9 +206,7 @@ fn other_libraries_accept_each_recorded_ecdsa_signature() {
             // It refuses a high s.
             let digest = secp256k1::Message::from_digest(Sha256::digest(MESSAGE).into());
             let signature = secp256k1::ecdsa::Signature::from_der(&signature).unwrap();
-            secp256k1::Secp256k1::new()
-                .verify_ecdsa(digest, &signature, &secp256k1::PublicKey::from_slice(&key).unwrap())
-                .unwrap();
+            signature.verify(digest, &secp256k1::PublicKey::from_slice(&key).unwrap()).unwrap();
         }
 
         let (directory, pem) =

@@ -78,6 +78,23 @@ impl<'a> Finder<'a> {
         }
     }
 
+    /// Tells a `bool` from an `Option`, which has `ok_or` too.
+    fn is_boolean(&self, expr: &Expr) -> bool {
+        let asks = |name: String| {
+            is_checker(&name)
+                || ["all", "any", "contains", "insert", "is_"].iter().any(|it| name.starts_with(it))
+        };
+        match expr {
+            Expr::Binary(_) | Expr::Unary(_) => true,
+            Expr::Paren(it) => self.is_boolean(&it.expr),
+            Expr::Path(it) => {
+                it.path.get_ident().is_some_and(|name| asks(name.to_string()))
+                    || self.bound(expr).is_some_and(|value| self.is_boolean(value))
+            }
+            _ => callee(expr).is_some_and(|(name, _)| asks(name)),
+        }
+    }
+
     /// What the variable `expr` was set to.
     fn bound(&self, expr: &Expr) -> Option<&'a Expr> {
         let Expr::Path(path) = expr else { return None };
@@ -154,7 +171,10 @@ impl<'a> Visit<'a> for Finder<'a> {
             Expr::Match(it) => self.arms(it),
             Expr::Try(it) => self.filter(&it.expr, true),
             Expr::MethodCall(it) if is_any(it, &["ok_or", "ok_or_else"]) => {
-                self.filter(&it.receiver, true);
+                match self.is_boolean(&it.receiver) {
+                    true => self.condition(&it.receiver, true),
+                    false => self.filter(&it.receiver, true),
+                }
             }
             _ => match callee(expr) {
                 Some((name, given)) if name == "blame" && given.len() == 2 => {

@@ -1,8 +1,6 @@
 //! Telling valgrind what is secret: the shares, all that a party draws at random, and part of each
 //! private message.
 
-use std::convert::Infallible;
-
 use tss::{
     Result, Rng,
     rand_core::{TryCryptoRng, TryRng},
@@ -21,17 +19,17 @@ unsafe extern "C" {
 pub struct Secrets(pub Rng);
 
 impl TryRng for Secrets {
-    type Error = Infallible;
+    type Error = !;
 
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+    fn try_next_u32(&mut self) -> Result<u32, !> {
         tss::rand_core::utils::next_word_via_fill(self)
     }
 
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+    fn try_next_u64(&mut self) -> Result<u64, !> {
         tss::rand_core::utils::next_word_via_fill(self)
     }
 
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), !> {
         self.0.try_fill_bytes(bytes).map(|()| mark_secret(bytes.as_mut_ptr(), bytes.len()))
     }
 }

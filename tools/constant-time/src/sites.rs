@@ -24,7 +24,9 @@ pub fn branches(scheme: &str) -> Result<Vec<Site>> {
     let blame = |report: &str| {
         let frames = Vec::from_iter(report.lines().filter_map(|line| line.rsplit_once(" (")));
         let callers = frames.rsplit(|(name, _)| name.contains("vartime")).next()?;
-        callers.iter().find_map(|(_, place)| locate("branch", place.trim_end_matches(')')))
+        // A tail call leaves a frame under another name than its source has.
+        (callers.iter().filter_map(|(_, place)| locate("branch", place.trim_end_matches(')'))))
+            .find(|site| !site.name.contains("vartime"))
     };
     Ok(text.split("== \n").filter_map(blame).collect())
 }

@@ -1,5 +1,7 @@
 //! OpenSSL accepts what threshold keys sign, for the chosen purpose alone.
 
+use std::assert_matches;
+
 use der::{Decode, Encode, asn1::BitString};
 use tss_cert::{Draft, Profile};
 use tss_core::{scheme::Scheme, seeded_rng};
@@ -140,10 +142,10 @@ fn times_and_serials_are_those_of_rfc_5280() {
         let root = Certificate::from_der(&ca.openssl.bytes("x509 -in root -outform DER")).unwrap();
         let (serial, validity) =
             (root.tbs_certificate().serial_number(), root.tbs_certificate().validity());
-        assert!(matches!(serial.as_bytes(), [1..0x80, rest @ ..] if rest.len() == 19));
+        assert_matches!(serial.as_bytes(), [1..0x80, rest @ ..] if rest.len() == 19);
         assert!(serials.insert(serial.clone()));
         let (start, end) = (validity.not_before, validity.not_after);
-        assert!(matches!((start, end), (Time::UtcTime(_), Time::GeneralTime(_))));
+        assert_matches!((start, end), (Time::UtcTime(_), Time::GeneralTime(_)));
         assert_eq!((end.to_unix_duration() - start.to_unix_duration()).as_secs(), 36500 * 86400);
     }
 }

@@ -1,5 +1,7 @@
 //! What the operator sees, when the requester is honest and when not.
 
+use std::assert_matches;
+
 use der::{Any, Decode, Encode, Tag};
 use tss_cert::{Profile, describe};
 
@@ -132,6 +134,6 @@ fn a_certificate_in_disguise_gets_a_warning() {
         Any::new(Tag::Sequence, [fields, &[0xa4, 0]].concat()).unwrap().to_der().unwrap(),
     ] {
         let lines = describe(&message).unwrap();
-        assert!(matches!(&lines[..], [("warning", text)] if text.contains("could create a CA")));
+        assert_matches!(&lines[..], [("warning", text)] if text.contains("could create a CA"));
     }
 }

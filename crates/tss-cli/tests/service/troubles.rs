@@ -1,5 +1,7 @@
 //! Each trouble gives a clear error, and loses nothing.
 
+use std::assert_matches;
+
 use super::*;
 
 /// Signs with machine `b`, so its share must be whole.
@@ -110,5 +112,5 @@ fn a_node_that_hangs_is_passed_over_and_one_that_stops_ends_its_waiting_commands
     let mut waiting = site.spawn("c", "sign message --key k");
     site.pending("b");
     site.stop("c");
-    assert!(matches!(waiting.0.wait().unwrap().code(), Some(4 | 7)));
+    assert_matches!(waiting.0.wait().unwrap().code(), Some(4 | 7));
 }

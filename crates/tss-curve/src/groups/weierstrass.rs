@@ -21,7 +21,7 @@ pub trait Weierstrass: CurveArithmetic {
 
     fn table() -> &'static BaseTable<ProjectivePoint<Self>>;
 
-    fn sum(terms: &[(ProjectivePoint<Self>, Self::Scalar)]) -> ProjectivePoint<Self>;
+    fn vartime_sum(terms: &[(ProjectivePoint<Self>, Self::Scalar)]) -> ProjectivePoint<Self>;
 }
 
 macro_rules! weierstrass {
@@ -36,7 +36,7 @@ macro_rules! weierstrass {
                 &TABLE
             }
 
-            fn sum(terms: &[(ProjectivePoint<Self>, Self::Scalar)]) -> ProjectivePoint<Self> {
+            fn vartime_sum(terms: &[(ProjectivePoint<Self>, Self::Scalar)]) -> ProjectivePoint<Self> {
                 $sum(terms)
             }
         }
@@ -79,7 +79,7 @@ where
     }
 
     fn vartime_sum(terms: &[(Self::Point, <C as Curve>::Scalar)]) -> Self::Point {
-        C::sum(terms)
+        C::vartime_sum(terms)
     }
 
     fn vartime_mul_base_add(
@@ -87,7 +87,7 @@ where
         b: &<C as Curve>::Scalar,
         point: &Self::Point,
     ) -> Self::Point {
-        C::table().vartime_mul::<C>(a) + C::sum(&[(*point, *b)])
+        C::table().vartime_mul::<C>(a) + C::vartime_sum(&[(*point, *b)])
     }
 
     fn vartime_invert(scalar: &<C as Curve>::Scalar) -> Option<<C as Curve>::Scalar> {

@@ -105,8 +105,7 @@ impl<C: Curve> Dealt<C> {
         let parcels: ByParty<Parcel<C>> =
             channel.receive_all("dealing", &dealers.without(me)).await?;
         let open = |(dealer, (encoded, value)): (PartyId, Parcel<C>)| {
-            let require =
-                |holds: bool, reason| holds.then_some(()).ok_or(Error::fault(dealer, reason));
+            let require = |holds: bool, reason| holds.ok_or(Error::fault(dealer, reason));
             let is_promised = hash(channel, dealer, &encoded) == hashes[&dealer];
             require(is_promised, "its dealing does not match its hash")?;
             let commitment = check(channel, dealer, &encoded, to)?;

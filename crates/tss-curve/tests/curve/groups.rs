@@ -1,5 +1,7 @@
 //! Our arithmetic and decoding against the plain operations of each group's crate.
 
+use std::assert_matches;
+
 use aws_lc_rs::{
     encoding::AsDer,
     signature::{self as aws, KeyPair},
@@ -92,7 +94,7 @@ mod on {
         if let Ok(scalar) = PublicScalar::<C>::from_bytes(&high_byte) {
             assert_eq!(scalar.to_bytes(), high_byte, "{}", C::NAME);
         }
-        assert!(matches!(PublicScalar::<C>::from_bytes(&[1]), Err(Length { found: 1, .. })));
+        assert_matches!(PublicScalar::<C>::from_bytes(&[1]), Err(Length { found: 1, .. }));
     }
 
     pub(super) fn key_files_round_trip<C: Curve>() {

@@ -1,5 +1,7 @@
 //! Honest runs of the protocols.
 
+use std::assert_matches;
+
 use tss_core::{ByParty, Error, Parties, scheme::Handover};
 use tss_curve::*;
 use tss_sim::Network;
@@ -122,7 +124,7 @@ fn a_package_needs_as_many_coefficients_as_its_threshold() {
     for threshold in [2, 4] {
         let commitment = shares[&id(1)].package().commitment().clone();
         let package = Package::new(committee(threshold, [1, 2, 3, 4]), commitment, None);
-        assert!(matches!(package, Err(Error::Invalid(_))));
+        assert_matches!(package, Err(Error::Invalid(_)));
     }
 }
 
@@ -137,7 +139,7 @@ fn a_scheme_s_own_reshare_needs_a_quorum_and_its_share() {
                 let own = has_share.then_some(&share);
                 protocols::redeal(&channel, share.package(), own, &handover).await
             });
-        assert!(matches!(Network::new().run([party.unwrap()]).outputs(), Err(Error::Misuse(_))));
+        assert_matches!(Network::new().run([party.unwrap()]).outputs(), Err(Error::Misuse(_)));
     }
 }
 

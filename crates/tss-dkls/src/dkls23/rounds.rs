@@ -77,7 +77,7 @@ impl<C: EcdsaCurve> Signer<C> {
         count: usize,
     ) -> Result<Vec<Multiplied<C>>> {
         let rng = &mut channel.rng();
-        let own = Vec::from_iter((0..count).map(|_| Own::random(rng)));
+        let own = Vec::from_fn(count, |_| Own::random(rng));
         // No Rᵢ is opened until every commitment is here.
         let peers = try_join_all(Vec::from_iter(
             channel.peers().iter().map(|peer| self.round_1(channel, peer, &own)),

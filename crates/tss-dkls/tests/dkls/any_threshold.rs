@@ -1,5 +1,7 @@
 //! DKLs23.
 
+use std::assert_matches;
+
 use tss_core::{
     Committee, Effect, Error, MemoryStore, Parties, Party, Session, SessionId, StateMachine, Step,
     scheme::Handover, seeded_rng,
@@ -92,7 +94,7 @@ fn each_cheat_in_the_ots_retires_the_peer_until_a_refresh() {
     for (cheat, reason) in cheats {
         let (signers, network) = (signers(2), &mut Network::new());
         let (mut parties, mut in_flight) = (sign(&signers, "cheat"), sign(&signers, "in flight"));
-        assert!(matches!(in_flight[0].poll(), Ok(Step::Persist(_))));
+        assert_matches!(in_flight[0].poll(), Ok(Step::Persist(_)));
         in_flight[0].persisted();
         cheat(&mut parties[1]);
         cheat(&mut in_flight[1]);
@@ -114,10 +116,10 @@ fn each_cheat_in_the_ots_retires_the_peer_until_a_refresh() {
             network.run(start("revive", 2, |i, session| signers[i].refresh(session.reviving())));
         let refreshed = Vec::from_iter(refreshed.outputs().unwrap().into_values());
         let session = Session::new(SessionId::named("old"), &mut seeded_rng(1));
-        assert!(matches!(
+        assert_matches!(
             signers[0].connect(session, &Parties::first(2).unwrap()),
             Err(Error::Misuse(_))
-        ));
+        );
         assert_eq!(error_of(0, network, sign(&refreshed, "revived")), None);
     }
 }
@@ -221,10 +223,7 @@ fn other_cheats_and_mismatches_retire_nothing() {
     let all = Parties::first(3).unwrap();
     let differing =
         start("differ", 3, |i, session| signers[i].sign(session, &all, &Hashed::new(&[i as u8])));
-    assert!(matches!(
-        error_of(0, network, differing),
-        Some(Error::Mismatch { term: "message", .. })
-    ));
+    assert_matches!(error_of(0, network, differing), Some(Error::Mismatch { term: "message", .. }));
     assert_eq!(error_of(0, network, sign(&signers, "honest")), None);
 }
 
@@ -268,7 +267,7 @@ fn stale_messages_under_a_reused_session_id_retire_nothing() {
     let session = Session::new(SessionId::named("request"), &mut seeded_rng(1));
     let mut again = signers[0].sign(session, &Parties::first(2).unwrap(), &message()).unwrap();
     earlier.iter().for_each(|packet| again.handle(packet.from, &packet.bytes).unwrap());
-    assert!(matches!(error_of(0, network, vec![again]), Some(Error::Timeout { .. })));
+    assert_matches!(error_of(0, network, vec![again]), Some(Error::Timeout { .. }));
     assert_eq!(error_of(0, network, sign(&signers, "later")), None);
 }
 
@@ -283,7 +282,7 @@ fn presignatures_sign_for_their_path_in_one_round_or_with_no_session() {
     let mut ready = run(start("presign", 3, |i, session| children[i].presign(session, &all, 9)));
     let mut online =
         |name| start(name, 3, |i, session| ready[i].pop().unwrap().sign(session, &message()));
-    assert!(matches!(online("killed")[0].poll(), Ok(Step::Persist(Effect::Spend { .. }))));
+    assert_matches!(online("killed")[0].poll(), Ok(Step::Persist(Effect::Spend { .. })));
     let outcome = Network::new().run(online("sign"));
     assert_eq!(outcome.report.rounds, 1);
     children[0]
@@ -315,7 +314,7 @@ fn a_key_s_stock_survives_parallel_sessions_and_a_restart() {
     };
 
     // Only the first party starts this one, and so has a presignature fewer.
-    assert!(matches!(sign("lost", [&cluster; 2])[0].poll(), Ok(Step::Persist(_))));
+    assert_matches!(sign("lost", [&cluster; 2])[0].poll(), Ok(Step::Persist(_)));
     ["a", "b", "c"].into_iter().for_each(|name| drop(run(sign(name, [&cluster; 2]))));
     let restarted = cluster.restarted(&cluster.stored()).unwrap();
     run(sign("restarted", [&restarted, &cluster]));
@@ -346,7 +345,7 @@ fn no_presignature_outlives_a_refresh() {
     let mut ready = run(start("presign", 2, |i, session| signers[i].presign(session, &pair, 1)));
     run(start("refresh", 2, |i, session| signers[i].refresh(session)));
     let response = ready[0].remove(0).respond(&message(), &MemoryStore::default());
-    assert!(matches!(response, Err(Error::Misuse(_))));
+    assert_matches!(response, Err(Error::Misuse(_)));
 }
 
 #[test]

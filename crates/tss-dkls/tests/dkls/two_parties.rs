@@ -1,5 +1,7 @@
 //! DKLs18.
 
+use std::assert_matches;
+
 use tss_core::{Bytes, Error, Parties, Party};
 use tss_curve::{Element, Secret};
 use tss_dkls::{Dkls18, dkls18::*};
@@ -85,10 +87,7 @@ fn each_cheat_retires_the_peer_until_a_refresh() {
             network.run(start("revive", 2, |i, session| restarted[i].refresh(session.reviving())));
         let refreshed = Vec::from_iter(refreshed.outputs().unwrap().into_values());
         assert_eq!(error_of(honest, network, sign(&refreshed, "revived")), None);
-        assert!(matches!(
-            error_of(honest, network, sign(&restarted, "old")),
-            Some(Error::Misuse(_))
-        ));
+        assert_matches!(error_of(honest, network, sign(&restarted, "old")), Some(Error::Misuse(_)));
     }
 }
 

@@ -37,7 +37,7 @@ pub(super) type Opening<C> = (Offers<C>, Seed);
 /// Exchanges `count` points, up to [`MAX_POINTS`], in three messages.
 pub async fn exchange<C: Curve>(channel: &Channel, count: usize) -> Result<Vec<Exchanged<C>>> {
     let ((peer, is_first), rng) = (roles(channel), &mut channel.rng());
-    let secrets = Vec::from_iter((0..count).map(|_| Secret::<C>::random(rng)));
+    let secrets = Vec::from_fn(count, |_| Secret::<C>::random(rng));
     let points = Element::batch(&Vec::from_iter(secrets.iter().map(Secret::public)));
     let offer = |(index, (secret, point))| {
         Offer(point, Proof::new(prover(channel, channel.me(), index), secret, &point, &[], rng))

@@ -1,6 +1,9 @@
 //! The secure channel and the PIN, on a line that records and alters.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    assert_matches,
+    sync::{Arc, Mutex},
+};
 
 use elliptic_curve::sec1::ToSec1Point;
 use hmac::{Hmac, KeyInit, Mac};
@@ -83,7 +86,7 @@ fn the_line_sees_neither_share_nor_pin_nor_message() {
 fn no_share_is_sent_in_the_clear_to_a_card_with_a_pin() {
     let (line, log) = recorded(&blank(Access::Pin));
     let refused = Card::load(plain(line), &trio()[0]);
-    assert!(matches!(refused, Err(CardError::Refused(Status::PIN_NEEDED))));
+    assert_matches!(refused, Err(CardError::Refused(Status::PIN_NEEDED)));
     assert!(log.lock().unwrap().as_flattened().iter().all(|apdu| apdu.len() < 32));
 }
 
@@ -117,7 +120,7 @@ fn any_altered_byte_breaks_the_channel_and_costs_no_try() {
             Ok(flip(&reader.process(&flip(command, is_command)), !is_command))
         });
         for _ in 0..2 {
-            assert!(matches!(host.verify_pin(PIN), Err(CardError::ChannelBroken)), "{position}");
+            assert_matches!(host.verify_pin(PIN), Err(CardError::ChannelBroken), "{position}");
         }
     }
     assert_eq!(tries_left(locked::<Secp256k1>(card).verify_pin(b"wrong")), PIN_TRIES - 1);
@@ -137,7 +140,7 @@ fn sealed_pieces_need_a_channel_and_must_fit() {
         let mut host: Host = locked(card.clone());
         send(&card, [SEALED, 1, 0], &[0; 255]).unwrap();
         assert_eq!(send(&card, [SEALED, p1, 0], &vec![0; length]), Err(status));
-        assert!(matches!(host.verify_pin(PIN), Err(CardError::ChannelBroken)));
+        assert_matches!(host.verify_pin(PIN), Err(CardError::ChannelBroken));
     }
 }
 
@@ -147,7 +150,7 @@ fn a_sealed_failure_costs_the_nonces_and_keeps_the_channel() {
     let own = host.call([COMMIT, 0, 0], &[]).unwrap();
     host.call([0x09, 0, 0], &[]).unwrap_err();
     let listed = host.call([COMMITMENT, 1, 0], &own);
-    assert!(matches!(listed, Err(CardError::Refused(Status::OWN_COMMITMENT_DIFFERS))));
+    assert_matches!(listed, Err(CardError::Refused(Status::OWN_COMMITMENT_DIFFERS)));
 }
 
 #[test]
@@ -156,12 +159,12 @@ fn only_the_pinned_card_is_given_the_pin() {
     let key = CardKey::read(&mut card).unwrap();
     let chip = Software::new(Features::J3R200, seeded_rng(2));
     let other = Emulator::install(chip, settings(Access::Pin), PIN).unwrap();
-    assert!(matches!(Host::secure(other, &key, rng), Err(CardError::WrongCard)));
+    assert_matches!(Host::secure(other, &key, rng), Err(CardError::WrongCard));
     let malformed = CardKey([0; 33]);
-    assert!(matches!(Host::secure(card.clone(), &malformed, rng), Err(CardError::WrongCard)));
+    assert_matches!(Host::secure(card.clone(), &malformed, rng), Err(CardError::WrongCard));
     let on_another_curve = Connection::<P256>::secure(card.clone(), &key, rng);
-    assert!(matches!(on_another_curve, Err(CardError::WrongCard)));
-    assert!(matches!(plain(card).verify_pin(PIN), Err(CardError::NotSecure)));
+    assert_matches!(on_another_curve, Err(CardError::WrongCard));
+    assert_matches!(plain(card).verify_pin(PIN), Err(CardError::NotSecure));
 }
 
 #[test]
@@ -174,7 +177,7 @@ fn five_wrong_pins_in_a_row_block_the_card() {
     assert_eq!([b"0000"; 4].map(|pin| tries_left(present(pin))), [4, 3, 2, 1]);
     present(PIN).unwrap();
     assert_eq!([b"0000"; 5].map(|pin| tries_left(present(pin))), [4, 3, 2, 1, 0]);
-    assert!(matches!(present(PIN), Err(CardError::Refused(Status(0x6983)))));
+    assert_matches!(present(PIN), Err(CardError::Refused(Status(0x6983))));
 }
 
 #[test]
@@ -182,17 +185,17 @@ fn a_wrong_pin_or_a_reinsertion_locks_the_card_again() {
     let card = blank(Access::Pin);
     let mut host: Host = unlocked(card.clone());
     tries_left(host.verify_pin(b"wrong"));
-    assert!(matches!(host.erase(), Err(CardError::Refused(Status::PIN_NEEDED))));
+    assert_matches!(host.erase(), Err(CardError::Refused(Status::PIN_NEEDED)));
     host.verify_pin(PIN).unwrap();
     card.reinsert();
-    assert!(matches!(host.erase(), Err(CardError::ChannelBroken)));
+    assert_matches!(host.erase(), Err(CardError::ChannelBroken));
 }
 
 #[test]
 fn the_pin_can_change_within_its_lengths() {
     let mut host: Host = unlocked(blank(Access::Pin));
     for pin in [&[1; 3][..], &[1; 65]] {
-        assert!(matches!(host.change_pin(pin), Err(CardError::PinLength)));
+        assert_matches!(host.change_pin(pin), Err(CardError::PinLength));
         let chip = Software::new(Features::J3R200, seeded_rng(1));
         let installed = Emulator::install(chip, settings(Access::Pin), pin);
         assert_eq!(installed.err(), Some(Status::WRONG_LENGTH));

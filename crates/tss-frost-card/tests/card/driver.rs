@@ -1,7 +1,7 @@
 //! What the driver refuses, from its caller and from a card.
 
 use std::{
-    io,
+    assert_matches, io,
     sync::{Arc, Mutex},
 };
 
@@ -70,12 +70,12 @@ fn it_checks_ids_and_the_group_key() {
     for large in [13, 257] {
         let holders = signers(2, [1, 2, large]);
         let loading = Card::load(plain(blank(Access::Open)), &holders[0]);
-        assert!(matches!(loading, Err(CardError::IdOutOfRange(id)) if u64::from(id) == large));
+        assert_matches!(loading, Err(CardError::IdOutOfRange(id)) if u64::from(id) == large);
     }
     let stranger = Card::attach(plain(card.clone()), id(4), group);
-    assert!(matches!(stranger, Err(CardError::NotAHolder(4))));
+    assert_matches!(stranger, Err(CardError::NotAHolder(4)));
     let another_key = Card::attach(plain(card), id(1), signers(3, 1..=3)[0].group().clone());
-    assert!(matches!(another_key, Err(CardError::WrongGroupKey)));
+    assert_matches!(another_key, Err(CardError::WrongGroupKey));
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn an_erased_card_takes_another_key_and_keeps_no_cached_coefficient() {
         sign(&card, &holders[1..], MESSAGE).unwrap();
         unlocked::<Secp256k1>(emulator.clone()).erase().unwrap();
         let erased = Card::attach(unlocked(emulator.clone()), id(1), card.group().clone());
-        assert!(matches!(erased, Err(CardError::Refused(Status::NO_KEY))));
+        assert_matches!(erased, Err(CardError::Refused(Status::NO_KEY)));
     }
 }
 

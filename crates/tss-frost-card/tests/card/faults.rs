@@ -1,6 +1,6 @@
 //! The faults of JCFROST, which this applet must not have, and those of its coprocessor.
 
-use std::cell::Cell;
+use std::{assert_matches, cell::Cell};
 
 use tss_frost_card::{Applet, Coprocessor, Fault, Point, apdu::*, host::CardError};
 
@@ -85,7 +85,7 @@ fn by_default_every_use_of_the_key_needs_the_pin() {
         let _owner = unlocked::<Secp256k1>(card.clone());
         assert_eq!(send(&card, [instruction, 0, 0], &[]), Err(Status(0x6982)));
         let sealed = locked::<Secp256k1>(card.clone()).call([instruction, 0, 0], &[]);
-        assert!(matches!(sealed, Err(CardError::Refused(Status::PIN_NEEDED))), "{sealed:?}");
+        assert_matches!(sealed, Err(CardError::Refused(Status::PIN_NEEDED)));
     }
 }
 

@@ -1,5 +1,7 @@
 //! Cards beside other signers in ordinary sessions. The ZF crates check each signature.
 
+use std::assert_matches;
+
 use frost_core::Ciphersuite;
 use frost_p256::P256Sha256;
 use frost_secp256k1::Secp256K1Sha256;
@@ -94,7 +96,7 @@ fn a_card_signs_again_in_a_robust_session_after_a_liar() {
     assert_eq!(emulator.take_calls().powerings, 2, "one inversion for each of two shares");
 
     let ahead = machines[0].prepare(session(id(1)), &everyone, &coordinator, 10);
-    assert!(matches!(ahead.err(), Some(Error::Misuse(_))));
+    assert_matches!(ahead.err(), Some(Error::Misuse(_)));
 }
 
 #[test]
@@ -110,5 +112,5 @@ fn a_removed_card_ends_the_session_with_nobody_named() {
         ])
         .results;
     assert_eq!(results[&id(1)], Err(tss_frost_card::host::CardError::ChannelBroken.into()));
-    assert!(matches!(results[&id(2)], Err(Error::Aborted { peer, .. }) if peer == id(1)));
+    assert_matches!(results[&id(2)], Err(Error::Aborted { peer, .. }) if peer == id(1));
 }

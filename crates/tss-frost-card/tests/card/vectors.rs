@@ -1,7 +1,5 @@
 //! The vectors of RFC 9591, and a recorded run of JCFROST.
 
-use std::convert::Infallible;
-
 use serde_json::Value;
 use tss_core::rand_core::{TryCryptoRng, TryRng, utils::next_word_via_fill};
 use tss_frost_card::{Lagrange, apdu::*};
@@ -24,17 +22,17 @@ fn items(value: &Value) -> &[Value] {
 struct Scripted(Vec<u8>);
 
 impl TryRng for Scripted {
-    type Error = Infallible;
+    type Error = !;
 
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+    fn try_next_u32(&mut self) -> Result<u32, !> {
         next_word_via_fill(self)
     }
 
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+    fn try_next_u64(&mut self) -> Result<u64, !> {
         next_word_via_fill(self)
     }
 
-    fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), Infallible> {
+    fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), !> {
         out.copy_from_slice(self.0.drain(..out.len()).as_slice());
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! Bad input to the typed steps, and cheaters in the plain session.
 
+use std::assert_matches;
+
 use tss_core::{Error, Parties, codec, scheme::PublicKey, seeded_rng};
 use tss_curve::{DecodeError, Field, Secret};
 use tss_frost::*;
@@ -21,7 +23,7 @@ fn aggregation_names_every_wrong_share_and_no_other() {
             assert_eq!(round.aggregate(&shares).unwrap_err().culprits(), [id(2), id(4)]);
             assert!(!round.verify_share(id(5), &shares[&id(1)]));
             shares.remove(&id(2));
-            assert!(matches!(round.aggregate(&shares), Err(Error::Misuse(_))));
+            assert_matches!(round.aggregate(&shares), Err(Error::Misuse(_)));
         }
     }
     check::<Ed25519>();
@@ -54,7 +56,7 @@ fn a_signer_refuses_a_bad_list() {
     let list = [(id(1), *pledge.commitment()), (id(2), other)].into_iter().collect();
     let strangers = signers_of::<Ed25519>(&Secret::random(rng), 2, 3);
     let round = strangers[0].group().round(list, MESSAGE).unwrap();
-    assert!(matches!(pledge.respond(&round), Err(Error::Misuse(_))));
+    assert_matches!(pledge.respond(&round), Err(Error::Misuse(_)));
 }
 
 #[test]
@@ -96,7 +98,7 @@ fn bad_points_ids_and_lengths_get_typed_errors() {
 
     for len in [0, 95, 97, 96 * 4097] {
         let list = CommitmentList::<Ed25519>::from_bytes(&vec![0; len]);
-        assert!(matches!(list, Err(Length { found, .. }) if found == len));
+        assert_matches!(list, Err(Length { found, .. }) if found == len);
     }
     assert_eq!(Signature::<Taproot>::from_bytes(&[1; 65]), Err(Length { expected: 64, found: 65 }));
     assert_eq!(Commitment::<P256>::from_bytes(&[2; 65]), Err(Length { expected: 66, found: 65 }));

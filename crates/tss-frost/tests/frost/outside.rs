@@ -142,7 +142,7 @@ fn mixed_ceremonies_spend_taproot_outputs() {
 
 #[test]
 fn libsecp256k1_accepts_every_parity_with_and_without_a_script_root() {
-    let (secp, mut seen) = (secp256k1::Secp256k1::new(), std::collections::BTreeSet::new());
+    let mut seen = std::collections::BTreeSet::new();
     let x_only = |group: &Group<Taproot>| {
         XOnlyPublicKey::from_byte_array(group.verifying_key().as_bytes().try_into().unwrap())
             .unwrap()
@@ -154,7 +154,7 @@ fn libsecp256k1_accepts_every_parity_with_and_without_a_script_root() {
             let signature = schnorr::Signature::from_byte_array(
                 sign(signers, MESSAGE, seed).to_bytes().try_into().unwrap(),
             );
-            secp.verify_schnorr(&signature, MESSAGE, &x_only(signers[0].group())).unwrap();
+            signature.verify(MESSAGE, &x_only(signers[0].group())).unwrap();
         }
 
         let (inner, outer) = (internal[0].group(), output[0].group());
@@ -164,7 +164,6 @@ fn libsecp256k1_accepts_every_parity_with_and_without_a_script_root() {
         );
         let parity = if outer.has_odd_y() { Parity::Odd } else { Parity::Even };
         assert!(x_only(inner).tweak_add_check(
-            &secp,
             &x_only(outer),
             parity,
             secp256k1::Scalar::from_be_bytes(tweak).unwrap()

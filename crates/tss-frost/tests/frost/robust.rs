@@ -1,5 +1,7 @@
 //! ROAST with silent and lying parties, and with nonces made ahead.
 
+use std::assert_matches;
+
 use tss_core::{
     Bytes, Effect, Envelope, Error, Parties, Party, PartyId, StateMachine, Step, codec,
 };
@@ -247,7 +249,7 @@ fn a_batch_of_the_wrong_size_is_named() {
             count,
         )
     };
-    assert!(matches!(start(1, 4097), Err(Error::Misuse(_))));
+    assert_matches!(start(1, 4097), Err(Error::Misuse(_)));
     let parties = [start(1, 2).unwrap(), start(2, 2).unwrap()];
     let empty = |packet: Packet| {
         vec![if packet.from == id(1) { packet.with_payload(&[0]) } else { packet }]
@@ -299,7 +301,7 @@ fn a_run_needs_a_coordinator_and_the_stock_has_a_cap() {
     let mut site = Site::new(2, 2, &[2]);
     let nobody = &Parties::default();
     let alone = site.machines[0].sign(session("sign", id(1)), &site.signers, nobody, MESSAGE);
-    assert!(matches!(alone, Err(Error::Misuse(_))));
+    assert_matches!(alone, Err(Error::Misuse(_)));
 
     site.prepare("one", 1);
     site.prepare("all", 4096);

@@ -1,7 +1,5 @@
 //! The public vectors of RFC 9591, the ZF crates, BIP-340 and BIP-341.
 
-use std::convert::Infallible;
-
 use serde_json::Value;
 use tss_core::{
     ByParty, Committee, Parties,
@@ -29,17 +27,17 @@ fn items(value: &Value) -> &[Value] {
 struct Scripted(Vec<u8>);
 
 impl TryRng for Scripted {
-    type Error = Infallible;
+    type Error = !;
 
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+    fn try_next_u32(&mut self) -> Result<u32, !> {
         unreachable!("nonces take bytes")
     }
 
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+    fn try_next_u64(&mut self) -> Result<u64, !> {
         unreachable!("nonces take bytes")
     }
 
-    fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), Infallible> {
+    fn try_fill_bytes(&mut self, out: &mut [u8]) -> Result<(), !> {
         out.copy_from_slice(self.0.drain(..out.len()).as_slice());
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! A signature as one session.
 
 use std::{
+    assert_matches,
     collections::BTreeSet,
     sync::{Arc, Mutex},
 };
@@ -119,7 +120,9 @@ fn signers_answer_once_and_no_view_holds_a_secret() {
         let numbers = |packet: &Packet| {
             Vec::from_iter(
                 packet.envelope().payload[2..]
-                    .chunks_exact(3)
+                    .as_chunks::<3>()
+                    .0
+                    .iter()
                     .take(128)
                     .map(|n| u32::from_le_bytes([n[0], n[1], n[2], 0]))
                     .chain([0; 128]),
@@ -187,7 +190,7 @@ fn an_expired_window_says_who_did_not_answer() {
         }
     };
     assert_eq!(BTreeSet::from_iter(log), [(2, 360), (8, 300), (9, 360)].into());
-    assert!(matches!(error, Error::Timeout { awaited, .. } if awaited == ids([1, 3])));
+    assert_matches!(error, Error::Timeout { awaited, .. } if awaited == ids([1, 3]));
     let parties = site.signing("again", &ids([1, 3]));
     site.assert_signs("again", parties);
 }

@@ -58,8 +58,7 @@ impl<E: Evaluator> Attempt<E> {
             // From (−γ1, γ1], as ExpandMask draws it.
             let mut y = factory.uniform(count * l * N, level.z_bits()).await?;
             factory.engine().add_to_numbers(&mut y, &constant(1 - level.gamma1(), count * l * N));
-            let y =
-                Vec::from_iter((0..count).map(|index| y.slice(index * l * N..(index + 1) * l * N)));
+            let y = Vec::from_fn(count, |index| y.slice(index * l * N..(index + 1) * l * N));
             let w = Vec::from_iter(
                 y.iter().map(|y| map(y, k, |y| key.a_hat().times(y.ntt()).inverse_ntt())),
             );

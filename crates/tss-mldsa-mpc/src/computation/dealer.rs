@@ -86,7 +86,7 @@ impl Dealer {
 /// Exactly uniform in [−η, η], by rejection. Only which draws were rejected is opened.
 async fn short_numbers(factory: &mut Factory, level: Level, count: usize) -> Result<Numbers> {
     let values = 2 * level.eta() as usize + 1;
-    let bits = values.ilog2() as usize + 1;
+    let bits = values.bit_width() as usize;
     let test = Circuit::new(bits, |g, bits| vec![is_short_secret(g, level, bits)]);
     // With the spares, about one key in a million needs a second draw.
     let draws = (count << bits) / values + 6 * count.isqrt();

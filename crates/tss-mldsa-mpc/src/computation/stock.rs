@@ -87,7 +87,7 @@ impl<S: Supply> Stock<S> {
         let refused = || {
             Error::misuse(format!("these parties can keep 1 to {most} attempts, not {attempts}"))
         };
-        (1..=most).contains(&(attempts as u64)).then_some(()).ok_or_else(refused)
+        (1..=most).contains(&(attempts as u64)).ok_or_else(refused)
     }
 
     /// Makes a batch among the parties of `channel`.

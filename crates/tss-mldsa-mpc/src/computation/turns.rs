@@ -183,7 +183,7 @@ async fn confirm(channel: &Channel, pick: &Pick, is_here: bool) -> Result<(), St
     if heard.values().any(|(theirs, _)| theirs != pick) {
         return Err(Error::Unattributed("the parties heard different picks").into());
     }
-    heard.values().all(|&(_, is_there)| is_there).then_some(()).ok_or(Stop::Missing)
+    heard.values().all(|&(_, is_there)| is_there).ok_or(Stop::Missing)
 }
 
 impl From<Error> for Stop {

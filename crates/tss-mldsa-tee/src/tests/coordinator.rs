@@ -1,6 +1,6 @@
 //! The enclave is trusted, but its host is not, and signers check what they can.
 
-use std::sync::Arc;
+use std::{assert_matches, sync::Arc};
 
 use tss_core::{
     Bytes, Digest, Effect, Identity, MAX_PARTIES, Seat, Store,
@@ -238,7 +238,7 @@ fn the_host_cannot_put_its_own_key_under_the_evidence() {
             payload[..own.len()].copy_from_slice(&own);
         }
     });
-    assert!(matches!(run.error(1), Error::Untrusted { .. }));
+    assert_matches!(run.error(1), Error::Untrusted { .. });
 }
 
 #[test]

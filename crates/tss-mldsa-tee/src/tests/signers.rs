@@ -1,5 +1,7 @@
 //! Each kind of cheating signer is named, and no honest one.
 
+use std::assert_matches;
+
 use tss_core::{
     ByParty, Bytes, Committee, Digest, Error, Identity, Party, Seat, Seed, Session, SessionId,
     codec::List,
@@ -225,7 +227,7 @@ fn silence_in_blame_is_a_timeout_and_hides_no_other_cheater() {
             cluster.network().run_under(Conditions::new().tamper(mute), parties).results;
         results.remove(&id(6)).unwrap().err().unwrap()
     };
-    assert!(matches!(outcome(2), Error::Timeout { awaited, .. } if awaited == ids([2])));
+    assert_matches!(outcome(2), Error::Timeout { awaited, .. } if awaited == ids([2]));
     assert_eq!(outcome(1).culprits(), [id(2)]);
 }
 

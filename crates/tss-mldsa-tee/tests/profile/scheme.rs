@@ -1,6 +1,6 @@
 //! Splitting a key that exists, and replacing the pinned identity by other evidence.
 
-use std::sync::Arc;
+use std::{assert_matches, sync::Arc};
 
 use tss_core::{
     Committee, Digest, Error, Identity, Parties, Result, Roster, Seed,
@@ -58,7 +58,7 @@ fn split_refuses_another_level_and_what_is_no_private_key() {
     let key = SigningKey::random(Level::MlDsa65, &mut seeded_rng(3));
     let error = split(key.to_pkcs8_der().unwrap().as_bytes()).unwrap_err();
     assert_eq!(error, Error::invalid("this is an ML-DSA-65 key, not ML-DSA-44"));
-    assert!(matches!(split(key.verifying_key().as_bytes()), Err(Error::Invalid(_))));
+    assert_matches!(split(key.verifying_key().as_bytes()), Err(Error::Invalid(_)));
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn an_attestation_replaces_both_sides_of_the_pinned_identity() {
 
     let scheme = scheme.attested(Attestation { policy: Arc::new(Nobody), ..attestation }).unwrap();
     let error = Cluster::generate(&*scheme, &committee(), 1).err();
-    assert!(matches!(error, Some(Error::Untrusted { reason, .. }) if reason == "nobody is"));
+    assert_matches!(error, Some(Error::Untrusted { reason, .. }) if reason == "nobody is");
 }
 
 #[test]
@@ -92,5 +92,5 @@ fn an_unattested_coordinator_must_be_asked_for() {
     let mut seat = cluster.seat(id);
     Arc::make_mut(&mut seat.roster).trusts_unattested = Roster::default().trusts_unattested;
     let error = SCHEME.load(&seat, &share.bytes).err();
-    assert!(matches!(error, Some(Error::Misuse(why)) if why.contains("Scheme::attested")));
+    assert_matches!(error, Some(Error::Misuse(why)) if why.contains("Scheme::attested"));
 }

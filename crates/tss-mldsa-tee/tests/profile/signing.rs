@@ -1,5 +1,7 @@
 //! Threshold signatures under outside verifiers, and the life of a key and its pads.
 
+use std::assert_matches;
+
 use aws_lc_rs::signature::{self as aws, ParsedPublicKey, PqdsaVerifier};
 use libcrux_ml_dsa::{MLDSASignature, MLDSAVerificationKey, ml_dsa_44, ml_dsa_65, ml_dsa_87};
 use tss_core::{
@@ -163,7 +165,7 @@ fn the_pool_has_a_limit() {
     let mut cluster = Cluster::generate(SCHEME, &committee(2, 2), 1).unwrap();
     let mut presign = |count| cluster.run(&Job::Presign(ids([1, 2]), count));
     assert_eq!(presign(0), Err(Error::misuse("prepare makes 1 to 16384 pads, not 0")));
-    assert!(matches!(presign(usize::MAX), Err(Error::Misuse(_))));
+    assert_matches!(presign(usize::MAX), Err(Error::Misuse(_)));
     presign(10).unwrap();
     assert_eq!(
         presign(MAX_PADS / 7),
@@ -196,7 +198,7 @@ fn a_key_moves_through_refreshes_and_reshares_and_leaves_its_pads_behind() {
         sign_and_verify(&mut cluster, Level::MlDsa44, &signers, b"", b"moved");
         assert_eq!(cluster.public_key().to_bytes(), public);
     }
-    assert!(matches!(cluster.run(&reshare(ids([1, 8, 9]), 2, ids([1, 8]))), Err(Error::Misuse(_))));
+    assert_matches!(cluster.run(&reshare(ids([1, 8, 9]), 2, ids([1, 8]))), Err(Error::Misuse(_)));
 }
 
 #[test]

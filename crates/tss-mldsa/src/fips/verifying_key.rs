@@ -71,7 +71,7 @@ impl VerifyingKey {
     pub fn verify_mu(&self, mu: &Mu, signature: &Signature) -> Result<()> {
         let parts = (signature.level() == self.level()).then(|| signature.decode()).flatten();
         let valid = parts.is_some_and(|parts| self.accepts(mu, parts));
-        valid.then_some(()).ok_or_else(|| Error::invalid("the signature is not valid"))
+        valid.ok_or_else(|| Error::invalid("the signature is not valid"))
     }
 
     fn accepts(&self, mu: &Mu, Parts { c_tilde, z, hints }: Parts<'_>) -> bool {

@@ -5,7 +5,7 @@ use crate::modular::{BITS, LOW_BITS, MODULUS};
 
 /// The low `bits` of a public number.
 pub fn constant<G: Gates>(g: &mut G, number: u32, bits: usize) -> Vec<G::Bit> {
-    (0..bits).map(|bit| g.constant(number >> bit & 1 == 1)).collect()
+    Vec::from_fn(bits, |bit| g.constant(number >> bit & 1 == 1))
 }
 
 /// Whether all `bits` are set.
@@ -39,8 +39,7 @@ pub fn subtract<G: Gates>(g: &mut G, a: &[G::Bit], b: &[G::Bit]) -> Vec<G::Bit> 
     let (not_b, one, zero) = (complement(g, b), g.constant(true), g.constant(false));
     let difference = add(g, a, &not_b, one);
     let borrow = g.not(difference[BITS]);
-    let modulus =
-        Vec::from_iter((0..BITS).map(|bit| [zero, borrow][(MODULUS >> bit & 1) as usize]));
+    let modulus = Vec::from_fn(BITS, |bit| [zero, borrow][(MODULUS >> bit & 1) as usize]);
     add(g, &difference[..BITS], &modulus, zero)[..BITS].to_vec()
 }
 

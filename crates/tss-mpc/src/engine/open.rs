@@ -144,7 +144,7 @@ impl Engine {
         let heard =
             self.exchange(channel, label, &[], |peer| Self::folded_tags(wires, peer)).await?;
         self.each_peer().zip(heard).try_for_each(|((peer, id), Opened { shares, tags })| {
-            shares.is_empty().then_some(()).ok_or(Error::malformed(id))?;
+            shares.is_empty().ok_or(Error::malformed(id))?;
             self.verify(
                 channel,
                 (label, id),

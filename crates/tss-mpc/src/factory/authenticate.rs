@@ -141,7 +141,7 @@ impl Factory {
             let (announced, place) = (&announced[&id], channel.parties().without(id).position(me));
             let fits = announced.len() == parts.len()
                 && announced.iter().all(|(digests, _)| digests.len() == self.links.len());
-            fits.then_some(()).ok_or(Error::malformed(id))?;
+            fits.ok_or(Error::malformed(id))?;
             for ((label, lanes), (digests, shares)) in parts.iter().zip(announced.iter()) {
                 let Part { corrections, tags } = channel.receive(label, id).await?;
                 if digests[place.expect("this is one of its peers")] != digest(&corrections) {

@@ -111,12 +111,12 @@ impl Factory {
             u8::from(self.engine.position == 0),
         );
         combine_plane(&leaky.shares, &public, one, outputs, |_| ());
-        let folded = Vec::from_iter((0..self.links.len()).map(|peer| {
+        let folded = Vec::from_fn(self.links.len(), |peer| {
             let outputs = [&mut *a.macs[peer], &mut b.macs[peer], &mut product.macs[peer]];
             combine_plane(&leaky.macs[peer], &public, self.engine.one(peer), outputs, |macs| {
                 fold(macs.iter().copied())
             })
-        }));
+        });
         let opening = Opening { lanes: differences.len(), words, folded };
         self.engine.confirm(channel, "tags", &[opening], &claimed).await
     }

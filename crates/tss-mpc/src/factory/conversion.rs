@@ -111,7 +111,7 @@ impl Factory {
 fn check_lanes(lanes: usize) -> Result<()> {
     let refused =
         || Error::misuse(format!("a conversion takes 1 to {MAX_LANES} lanes, not {lanes}"));
-    (1..=MAX_LANES).contains(&lanes).then_some(()).ok_or_else(refused)
+    (1..=MAX_LANES).contains(&lanes).ok_or_else(refused)
 }
 
 /// Enough that fewer than one draw in ten thousand needs another.

@@ -75,8 +75,7 @@ impl Factory {
             shuffled(members.lanes(), &coin).into_iter().map(|member| member as usize),
         );
         let with_zero = numbers.followed_by(&Numbers::zeroed(1, peers));
-        let mut sums =
-            with_zero.gather(&Vec::from_iter((0..order.len()).map(|index| index / size)));
+        let mut sums = with_zero.gather(&Vec::from_fn(order.len(), |index| index / size));
         sums += &members.gather(&order);
         let theirs = self.engine.open_shares(channel, "sums", &sums).await?;
 

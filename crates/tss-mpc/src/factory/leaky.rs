@@ -110,7 +110,7 @@ impl Factory {
             for (id, tables) in
                 channel.receive_all::<Bytes>(&label(part), &self.engine.peers).await?
             {
-                (tables.len() == 16 * sums.len()).then_some(()).ok_or(Error::malformed(id))?;
+                (tables.len() == 16 * sums.len()).ok_or(Error::malformed(id))?;
                 for ((sum, [x, ..]), &table) in
                     sums.iter_mut().zip(shares).zip(tables.as_chunks().0)
                 {

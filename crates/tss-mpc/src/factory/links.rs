@@ -156,7 +156,7 @@ impl Factory {
         step.channel.fault_point("terms", &mut terms.0);
         let mut sums = vec![0; self.parties()];
         for (id, terms) in step.channel.commit_and_toss(terms).await?.0 {
-            (terms.len() == sums.len()).then_some(()).ok_or(Error::malformed(id))?;
+            (terms.len() == sums.len()).ok_or(Error::malformed(id))?;
             sums.iter_mut().zip(&*terms).for_each(|(sum, term)| *sum ^= term);
         }
         self.engine

@@ -107,7 +107,7 @@ impl Factory {
         let mut bits = Bits::zeroed(wires * lanes, self.links.len());
         self.draw(&mut bits.shares);
         self.authenticate(&mut bits, wires * lanes).await?;
-        Ok((0..wires).map(|wire| bits.slice(wire * lanes..(wire + 1) * lanes)).collect())
+        Ok(Vec::from_fn(wires, |wire| bits.slice(wire * lanes..(wire + 1) * lanes)))
     }
 
     /// Uniform numbers mod q.

@@ -65,10 +65,7 @@ impl Bits {
     }
 
     pub(crate) fn zeroed(lanes: usize, peers: usize) -> Self {
-        Self {
-            shares: Buffer::zeroed(lanes),
-            macs: (0..peers).map(|_| Buffer::zeroed(lanes)).collect(),
-        }
+        Self { shares: Buffer::zeroed(lanes), macs: Vec::from_fn(peers, |_| Buffer::zeroed(lanes)) }
     }
 
     pub(crate) fn zeros(&self, lanes: usize) -> Self {

@@ -1,6 +1,6 @@
 //! A cheat at each check, by the last party.
 
-use std::collections::BTreeSet;
+use std::{assert_matches, collections::BTreeSet};
 
 use futures_util::future::join;
 use tss_core::{
@@ -317,7 +317,7 @@ fn no_altered_message_changes_the_result_or_frames_anyone() {
                 Ok(verdict) => assert!(verdict, "{}", target.route()),
                 Err(Error::Fault { culprits, .. }) if culprits == cheater(2) => stopped += 1,
                 Err(error) => {
-                    assert!(matches!(error, Error::Aborted { .. }), "{}: {error}", target.route())
+                    assert_matches!(error, Error::Aborted { .. }, "{}: {error}", target.route())
                 }
             }
         }
@@ -409,7 +409,7 @@ fn a_set_up_serves_only_its_parties_and_sizes_and_only_while_it_is_whole() {
     let causes =
         ["two parties or more", "a conversion", "a conversion", "a batch", "other parties"];
     for (error, cause) in misuses.into_iter().zip(causes) {
-        assert!(matches!(&error, Some(Error::Misuse(why)) if why.contains(cause)), "{error:?}");
+        assert_matches!(&error, Some(Error::Misuse(why)) if why.contains(cause));
     }
     let expected = Some(Error::Unattributed("an earlier failure has retired this set-up"));
     assert_eq!(retired, [expected.clone(), expected]);

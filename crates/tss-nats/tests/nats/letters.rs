@@ -1,7 +1,7 @@
 //! Letters between honest machines.
 
 use std::{
-    fs,
+    assert_matches, fs,
     sync::Arc,
     time::{Duration, SystemTime},
 };
@@ -59,9 +59,9 @@ async fn the_longest_letter_passes_a_small_limit() {
     let site = Site::new(&format!("{JETSTREAM}max_payload: 16384")).await;
     let (one, two) = (site.mailbox(1).await, site.mailbox(2).await);
     let bytes = pattern(MAX_LETTER_BYTES + 1);
-    assert!(matches!(one.send(id(2), &bytes, tomorrow()).await, Err(Error::Misuse(_))));
-    assert!(matches!(one.send(id(9), b"", tomorrow()).await, Err(Error::Misuse(_))));
-    assert!(matches!(one.send(id(2), b"", SystemTime::now()).await, Err(Error::Misuse(_))));
+    assert_matches!(one.send(id(2), &bytes, tomorrow()).await, Err(Error::Misuse(_)));
+    assert_matches!(one.send(id(9), b"", tomorrow()).await, Err(Error::Misuse(_)));
+    assert_matches!(one.send(id(2), b"", SystemTime::now()).await, Err(Error::Misuse(_)));
 
     let expected = bytes[1..].to_vec();
     let sending = tokio::spawn(async move { one.send(id(2), &bytes[1..], tomorrow()).await });

@@ -169,7 +169,7 @@ pub(crate) async fn echo(meshes: [&Mesh; 2], [a, b]: [u64; 2], rounds: u64, byte
 
 /// Bytes in which a chunk out of place would show.
 pub(crate) fn pattern(len: usize) -> Vec<u8> {
-    (0..len).map(|index| (index % 251) as u8).collect()
+    Vec::from_fn(len, |index| (index % 251) as u8)
 }
 
 pub(crate) fn tomorrow() -> SystemTime {

@@ -1,6 +1,9 @@
 //! What a sound document must say.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{
+    assert_matches,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
 
 use ciborium::Value;
 use tss_core::{Digest, Error, attestation::Policy};
@@ -24,7 +27,7 @@ fn a_policy_must_name_code() {
         (vec![[(0, pcr), (8, [0; 48])].into()], "all zeros"),
     ] {
         let result = NitroPolicy::new(images);
-        assert!(matches!(&result, Err(Error::Misuse(text)) if text.contains(why)), "{result:?}");
+        assert_matches!(&result, Err(Error::Misuse(text)) if text.contains(why));
     }
     for index in [0, 8] {
         assert_eq!(verdict(&Enclave::new(), vec![[(index, image()[&index])].into()]), Ok(()));

@@ -172,6 +172,6 @@ impl Lead<'_> {
             hasher.update(&piece)?;
         }
         let invalid = || Kind::Fault.because("its signature is not valid");
-        key.verify(&hasher.finish(), signature).then_some(()).ok_or_else(invalid)
+        key.verify(&hasher.finish(), signature).ok_or_else(invalid)
     }
 }

@@ -122,7 +122,7 @@ impl Attester for Echo {
 
 impl attestation::Policy for Echo {
     fn verify(&self, binding: &Digest, evidence: &[u8]) -> Result<(), String> {
-        (evidence == binding.0).then_some(()).ok_or("it is no echo".into())
+        (evidence == binding.0).ok_or("it is no echo".into())
     }
 }
 

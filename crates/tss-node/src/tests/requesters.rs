@@ -1,5 +1,7 @@
 //! A requester who cheats.
 
+use std::assert_matches;
+
 use aws_lc_rs::digest::{SHA256, digest};
 use tss_core::{Bytes, Committee, Digest, Parties, seeded_rng};
 
@@ -57,7 +59,7 @@ async fn start(wire: &Wire, plan: Plan) -> Result<Answer> {
 async fn it_cannot_start_before_the_approval() {
     let (_site, [one, two, _], key) = scene("").await;
     let wire = ask(&one, &signing(&key, content(b"a"))).await;
-    assert!(matches!(wire.answer().await, Ok(Answer::Pending)));
+    assert_matches!(wire.answer().await, Ok(Answer::Pending));
     let sharing = one.keys.sharings(key.fingerprint()).unwrap().pop();
     let plan = Plan { sharing, team: Parties::first(2).unwrap(), tickets: Default::default() };
     assert_fails(start(&wire, plan).await, Kind::Fault, "out of turn");
@@ -82,7 +84,7 @@ async fn it_cannot_show_one_message_and_have_another_signed() {
     }
     for (piece, words) in [(vec![8; 10], "not the one"), (vec![7; 11], "turn"), (vec![], "turn")] {
         let (wire, plan) = approved(&one, &signing(&key, content(&long))).await;
-        assert!(matches!(start(&wire, plan).await, Ok(Answer::More)));
+        assert_matches!(start(&wire, plan).await, Ok(Answer::More));
         wire.send(&Order::Piece(piece.into())).await.unwrap();
         assert_fails(wire.answer().await, Kind::Fault, words);
     }
@@ -136,7 +138,7 @@ async fn an_approval_is_its_requester_s_alone_and_runs_out() {
         let withdrawal = Topic::Withdraw(granted).encode(two.roster.digest);
         serve::read_letter(&two, id(3), &withdrawal).await.unwrap();
         let borrowed = ask(&three, &asked).await;
-        assert!(matches!(borrowed.answer().await, Ok(Answer::Pending)));
+        assert_matches!(borrowed.answer().await, Ok(Answer::Pending));
         decide_next(&two, false).await;
 
         let (early, early_plan) = approved(&one, &asked).await;

@@ -51,5 +51,5 @@ fn order(choice: Choice, mut chosen: Vec<u8>, mut other: Vec<u8>) -> Vec<u8> {
 }
 
 fn children(rng: &mut Rng, count: usize) -> Vec<Rng> {
-    (0..count).map(|_| Rng::from_rng(rng)).collect()
+    Vec::from_fn(count, |_| Rng::from_rng(rng))
 }

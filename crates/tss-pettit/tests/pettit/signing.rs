@@ -1,6 +1,6 @@
 //! The repairs of the paper, and signing.
 
-use std::sync::Mutex;
+use std::{assert_matches, sync::Mutex};
 
 use tss_core::{
     Error, codec,
@@ -120,8 +120,8 @@ fn corrupt_id_names_exactly_the_wrong_shares() {
         offer.combine(&message, &shares[..3]).unwrap_err(),
         Error::fault(id(2), "its signature share is wrong")
     );
-    assert!(matches!(offer.combine(&message, &shares[..1]), Err(Error::Misuse(_))));
-    assert!(matches!(offer.combine(&super::message("another"), &shares), Err(Error::Invalid(_))));
+    assert_matches!(offer.combine(&message, &shares[..1]), Err(Error::Misuse(_)));
+    assert_matches!(offer.combine(&super::message("another"), &shares), Err(Error::Invalid(_)));
 }
 
 #[test]
@@ -225,7 +225,7 @@ fn libsecp256k1_accepts_the_signature_of_every_subset() {
         presignatures.retain(|&id, _| subset.contains(id));
         let der = sign(presignatures, subset.len()).unwrap().to_der();
         let signature = secp256k1::ecdsa::Signature::from_der(&der).unwrap();
-        secp256k1::Secp256k1::new().verify_ecdsa(digest, &signature, &key).unwrap();
+        signature.verify(digest, &key).unwrap();
     }
 }
 
@@ -256,7 +256,7 @@ fn impossible_plans_are_refused_at_once() {
         (scheme.recover(start(), &seat(id(4)), &packages[1], &ids([1, 2, 3])).err(), too_high),
         (Signer::new(Member::new(&seat(id(1))), crowded).err(), too_high),
     ] {
-        assert!(matches!(&error, Some(it) if it.to_string().contains(cause)), "{cause}: {error:?}");
+        assert_matches!(&error, Some(it) if it.to_string().contains(cause), "{cause}: {error:?}");
     }
 }
 

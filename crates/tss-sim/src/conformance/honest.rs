@@ -1,5 +1,7 @@
 //! Runs in which nobody cheats, though the network or the settings may be awkward.
 
+use std::assert_matches;
+
 use tss_core::{
     ByParty, Error, Parties, Party, PartyId, Session, SessionId, scheme::Operation, seeded_rng,
 };
@@ -16,7 +18,7 @@ impl Suite<'_> {
             let message = self.message(&signers.to_string());
             let signed = cluster.sign(&signers, &message);
             if signers.len() < self.committee.threshold() {
-                assert!(matches!(signed, Err(Error::Misuse(_))), "{signers} must be refused");
+                assert_matches!(signed, Err(Error::Misuse(_)), "{signers} must be refused");
             } else {
                 let signature = signed.unwrap();
                 assert!(cluster.public_key().verify(&message, &signature), "{signers}");

@@ -1,5 +1,7 @@
 //! Storing, refreshing and moving a key.
 
+use std::assert_matches;
+
 use tss_core::{Error, scheme::Operation};
 
 use super::Suite;
@@ -22,9 +24,14 @@ impl Suite<'_> {
             for at in (0..share.bytes.len()).step_by(share.bytes.len().div_ceil(64)) {
                 let mut altered = share.bytes.clone();
                 altered[at] ^= 1;
-                assert!(matches!(load(id, &altered), Err(Error::Invalid(_))), "altered at {at}");
-                assert!(
-                    matches!(load(id, &share.bytes[..at]), Err(Error::Invalid(_))),
+                assert_matches!(
+                    load(id, &altered).err(),
+                    Some(Error::Invalid(_)),
+                    "altered at {at}"
+                );
+                assert_matches!(
+                    load(id, &share.bytes[..at]).err(),
+                    Some(Error::Invalid(_)),
                     "cut at {at}"
                 );
             }
@@ -90,7 +97,7 @@ impl Suite<'_> {
             for (id, step) in self.sample("crash", bytes, steps.collect()) {
                 let case = format!("{:?}: party {id} crashes at step {step}", scene.job);
                 let errors = self.play(&scene, Conditions::new().crash(id, step), None, &case);
-                assert!(matches!(errors[&id], Some(Error::Storage(_))), "{case}: {errors:?}");
+                assert_matches!(errors[&id], Some(Error::Storage(_)), "{case}: {errors:?}");
             }
         }
     }

@@ -1,6 +1,9 @@
 //! Honest runs.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    assert_matches,
+    sync::{Arc, Mutex},
+};
 
 use secp256k1::ecdsa::{RecoverableSignature, RecoveryId};
 use tss_cl::Ciphertext;
@@ -14,7 +17,7 @@ use crate::{C, MESSAGE, SETUP, agree, id, keygen, pair, reload, run, shares, sig
 
 #[test]
 fn libsecp256k1_recovers_each_child_key_with_and_without_tables() {
-    let (shares, library) = (shares(), secp256k1::Secp256k1::new());
+    let shares = shares();
     for index in 0..8u8 {
         let (path, digest) = (format!("m/1/{index}").parse().unwrap(), [index * 36; 32]);
         let sign =
@@ -25,13 +28,13 @@ fn libsecp256k1_recovers_each_child_key_with_and_without_tables() {
         let signature =
             RecoverableSignature::from_compact(&signed.signature.to_bytes(), id).unwrap();
         let message = secp256k1::Message::from_digest(digest);
-        let key = library.recover_ecdsa(message, &signature).unwrap();
+        let key = signature.recover_ecdsa(message).unwrap();
         assert_eq!(
             key.serialize(),
             shares[1].package().xpub().derive(&path).unwrap().key.as_bytes()
         );
         // It refuses a high s.
-        library.verify_ecdsa(message, &signature.to_standard(), &key).unwrap();
+        signature.to_standard().verify(message, &key).unwrap();
     }
 }
 
@@ -114,7 +117,7 @@ fn a_set_up_shows_progress_and_serves_its_own_pair_and_curve() {
 
     let setups = [SETUP.clone(), agree("another")];
     let outcome = Network::new().run(start("key", |i, session| setups[i].keygen(session, id(i))));
-    assert!(matches!(outcome.outputs(), Err(Error::Mismatch { term: "set-up", .. })));
+    assert_matches!(outcome.outputs(), Err(Error::Mismatch { term: "set-up", .. }));
 }
 
 #[test]

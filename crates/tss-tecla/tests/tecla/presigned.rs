@@ -1,5 +1,7 @@
 //! Signing from presignatures.
 
+use std::assert_matches;
+
 use tss_core::{Effect, Error, MemoryStore, StateMachine, Step};
 use tss_ecdsa::{Hashed, MAX_PRESIGNATURES, two_party::PairScheme};
 use tss_sim::{Cluster, Job, Network};
@@ -32,7 +34,7 @@ fn each_presignature_signs_for_its_path_in_two_trips() {
 fn a_presignature_is_spent_before_its_share_leaves_and_matches_only_its_twin() {
     let (mut ready, message) = (presign(3), Hashed::new(MESSAGE));
     let [_, mut second] = start("sign", |i, session| ready[i].remove(0).sign(session, &message));
-    assert!(matches!(second.poll(), Ok(Step::Persist(Effect::Spend { .. }))));
+    assert_matches!(second.poll(), Ok(Step::Persist(Effect::Spend { .. })));
 
     let crossed = start("crossed", |i, session| ready[i].remove(i).sign(session, &message));
     let mismatch = Network::new().run(crossed).outputs();
@@ -59,8 +61,8 @@ fn the_typed_steps_sign_and_tell_a_mismatch_from_a_cheat() {
     assert_eq!(sign(MESSAGE, &|_| ()), Err(Error::Retired));
 
     let [first, second] = presign(1).map(|mut all| all.remove(0));
-    assert!(matches!(first.respond(&message, &store), Err(Error::Misuse(_))));
-    assert!(matches!(second.finish(&message, &[], &store), Err(Error::Misuse(_))));
+    assert_matches!(first.respond(&message, &store), Err(Error::Misuse(_)));
+    assert_matches!(second.finish(&message, &[], &store), Err(Error::Misuse(_)));
 }
 
 #[test]
@@ -79,7 +81,7 @@ fn a_restart_of_either_party_costs_only_its_presignatures() {
         assert_eq!(key(1 - restarted).presigned(&pair()), 0);
         let too_many = clusters[0].run(&Job::Presign(pair(), MAX_PRESIGNATURES + 1));
         let too_few = clusters[0].run(&Job::Presign(id(0).into(), 1));
-        assert!(matches!([too_many, too_few], [Err(Error::Misuse(_)), Err(Error::Misuse(_))]));
+        assert_matches!([too_many, too_few], [Err(Error::Misuse(_)), Err(Error::Misuse(_))]);
     }
 }
 
@@ -90,5 +92,5 @@ fn no_presignature_outlives_a_refresh() {
         run(start("presign", |i, session| shares[i].signer().presign(session, 1)));
     run(start("refresh", |index, session| shares[index].refresh(session)));
     let response = second.remove(0).respond(&Hashed::new(MESSAGE), &MemoryStore::default());
-    assert!(matches!(response, Err(Error::Misuse(_))));
+    assert_matches!(response, Err(Error::Misuse(_)));
 }

@@ -1,6 +1,7 @@
 //! A bad final ciphertext, and sessions that take turns.
 
 use std::{
+    assert_matches,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -52,12 +53,12 @@ fn a_bad_ciphertext_retires_the_share_until_a_refresh() {
             start("online", |i, session| ready[i].remove(0).sign(session, &Hashed::new(MESSAGE)));
         assert_eq!(run_on(network, online), refused());
         let presign = start("presign", |i, session| restarted[i].signer().presign(session, 1));
-        assert!(matches!(run_on(network, presign)[0], Err(Error::Retired)));
+        assert_matches!(run_on(network, presign)[0], Err(Error::Retired));
 
         let refresh = start("refresh", |index, session| restarted[index].refresh(session));
-        assert!(matches!(run_on(network, refresh)[0], Err(Error::Retired)));
+        assert_matches!(run_on(network, refresh)[0], Err(Error::Retired));
         let refresh = start("another store", |index, session| shares[index].refresh(session));
-        assert!(matches!(run_on(&mut Network::new(), refresh)[0], Err(Error::Retired)));
+        assert_matches!(run_on(&mut Network::new(), refresh)[0], Err(Error::Retired));
         let refresh = start("revive", |i, session| restarted[i].refresh(session.reviving()));
         let revived = run_on(network, refresh).map(Result::unwrap);
         assert!(run_on(network, sign(&revived, "revived")).iter().all(Result::is_ok));
@@ -110,7 +111,7 @@ fn a_stale_ciphertext_under_a_reused_session_id_retires_nothing() {
     let session = Session::new(SessionId::named("request"), &mut seeded_rng(1));
     let mut again = shares[0].signer().sign(session, &Hashed::new(MESSAGE)).unwrap();
     earlier.iter().for_each(|packet| again.handle(packet.from, &packet.bytes).unwrap());
-    assert!(matches!(network.run([again]).outputs(), Err(Error::Timeout { .. })));
+    assert_matches!(network.run([again]).outputs(), Err(Error::Timeout { .. }));
     assert!(run_on(network, sign(&shares, "later")).iter().all(Result::is_ok));
 }
 
@@ -139,21 +140,19 @@ impl Wake for Alarm {
 fn sessions_wait_for_their_turn_and_stop_after_a_cheat() {
     let (shares, network) = (shares(), &mut Network::new());
     let (mut cheating, alarm) = (cheat(&shares, wrong_plaintext()), Arc::<Alarm>::default());
-    assert!(matches!(cheating[0].poll(), Ok(Step::Persist(_))));
+    assert_matches!(cheating[0].poll(), Ok(Step::Persist(_)));
 
     let [mut queued, mut impatient] = ["queued", "impatient"].map(|name| sign(&shares, name));
     for first in [&mut queued[0], &mut impatient[0]] {
         first.wake_with(Waker::from(alarm.clone()));
-        assert!(matches!(first.poll(), Ok(Step::Wait)));
+        assert_matches!(first.poll(), Ok(Step::Wait));
     }
-    assert!(matches!(
+    assert_matches!(
         run_on(network, impatient)[1],
         Err(Error::Aborted { .. } | Error::Timeout { .. })
-    ));
-    let without_waker = run_on(network, sign(&shares, "no waker"));
-    assert!(
-        matches!(&without_waker[0], Err(Error::Misuse(why)) if why.starts_with("another session"))
     );
+    let without_waker = run_on(network, sign(&shares, "no waker"));
+    assert_matches!(&without_waker[0], Err(Error::Misuse(why)) if why.starts_with("another session"));
 
     assert_eq!(alarm.0.load(Ordering::SeqCst), 0);
     assert_eq!(run_on(network, cheating)[0], fault(1, BAD));
@@ -165,7 +164,7 @@ fn sessions_wait_for_their_turn_and_stop_after_a_cheat() {
 fn a_session_in_flight_in_another_process_stops_too() {
     let (shares, copies, network) = (shares(), shares(), &mut Network::new());
     let mut in_flight = sign(&copies, "in flight");
-    assert!(matches!(in_flight[0].poll(), Ok(Step::Persist(_))));
+    assert_matches!(in_flight[0].poll(), Ok(Step::Persist(_)));
     in_flight[0].persisted();
     assert_eq!(run_on(network, cheat(&shares, wrong_plaintext()))[0], fault(1, BAD));
     assert_eq!(run_on(network, in_flight), refused());

@@ -1,8 +1,11 @@
 //! Deadlines, caps and back-pressure.
 
-use std::sync::{
-    atomic::{AtomicU64, Ordering},
-    mpsc,
+use std::{
+    assert_matches,
+    sync::{
+        atomic::{AtomicU64, Ordering},
+        mpsc,
+    },
 };
 
 use proptest::{prelude::*, test_runner::RngSeed};
@@ -102,7 +105,7 @@ async fn hears_some_in(open: fn(&Channel, Duration) -> tss_core::Window, timeout
         Ok(())
     };
     let (heard, _) = tokio::join!(run(&one, "s", [1, 2], listen), run(&two, "s", [2, 1], speak));
-    assert!(matches!(heard, Ok(1..=7)), "{heard:?}");
+    assert_matches!(heard, Ok(1..=7));
 }
 
 #[tokio::test]

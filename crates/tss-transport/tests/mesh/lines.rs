@@ -1,5 +1,7 @@
 //! Conversations beside the sessions.
 
+use std::assert_matches;
+
 use futures_util::FutureExt;
 use tokio::time::timeout;
 use tss_core::{Bytes, Error, MAX_MESSAGE_BYTES, Seat};
@@ -90,5 +92,5 @@ async fn a_mesh_refuses_a_huge_message_another_s_party_and_a_tiny_cap() {
     assert_eq!(foreign, Err(Error::misuse("party 2 cannot run on the mesh of party 1")));
     site.limits.bytes_per_peer = 1;
     let seat = Seat { id: id(1), identity: identity(1), roster: site.roster.clone() };
-    assert!(matches!(site.start_as(&seat), Err(Error::Misuse(_))));
+    assert_matches!(site.start_as(&seat), Err(Error::Misuse(_)));
 }
