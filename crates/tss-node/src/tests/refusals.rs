@@ -34,6 +34,10 @@ fn a_name_has_a_length_and_one_form() {
     }
     assert_fails("a  b".parse::<Name>(), Kind::Usage, "two spaces");
     assert_fails(Name::try_from(" a".to_owned()), Kind::Usage, "normal form");
+    // Their marks join no letter in the normal form.
+    for text in ["कुंजी", "กุญแจ", "q\u{301}"] {
+        assert_eq!(Name::try_from(text.to_owned()).unwrap().as_str(), text);
+    }
 }
 
 #[tokio::test]
