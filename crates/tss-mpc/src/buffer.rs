@@ -10,7 +10,10 @@ pub struct Buffer<T: Pod>(Vec<T>);
 impl<T: Pod> Buffer<T> {
     /// `len` zeros.
     pub fn zeroed(len: usize) -> Self {
-        Self(vec![T::zeroed(); len])
+        let mut items = bytemuck::zeroed_vec(len);
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(bytemuck::cast_slice_mut(&mut items));
+        Self(items)
     }
 
     /// `item` of each index.
@@ -52,5 +55,23 @@ impl<T: Pod> Drop for Buffer<T> {
     fn drop(&mut self) {
         bytemuck::fill_zeroes(self);
         zeroize::optimization_barrier::<[T]>(self);
+    }
+}
+
+/// Faults on small pages would take a fifth of the time of making triples. The kernel may decline.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(bytes: &mut [u8]) {
+    const PAGE: usize = 2 << 20;
+    let aligned = bytes.get_mut(bytes.as_ptr().align_offset(PAGE)..).unwrap_or_default();
+    if aligned.len() >= PAGE {
+        // SAFETY: these pages are borrowed, and this advice changes none of their bytes.
+        #[allow(unsafe_code)]
+        unsafe {
+            libc::madvise(
+                aligned.as_mut_ptr().cast(),
+                aligned.len() / PAGE * PAGE,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
 }
