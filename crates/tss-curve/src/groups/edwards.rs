@@ -13,7 +13,7 @@ use sha2::{Digest, Sha512};
 use shake::{ExtendableOutput, Shake256};
 use zeroize::Zeroizing;
 
-use super::{Curve, Encoding, ed25519_subgroup, windows};
+use super::{Curve, Encoding, ed448_subgroup, ed25519_subgroup, windows};
 use crate::{DecodeError, Secret, reduce_little_endian};
 
 /// The prime-order subgroup of edwards25519 (RFC 8032).
@@ -151,7 +151,7 @@ impl Curve for Ed448 {
         let canonical = affine.filter(|point| point.to_bytes() == *bytes);
         let on_curve = canonical.filter(|point| point.is_on_curve().into());
         let point = not_identity(on_curve.map(|point| point.to_edwards()))?;
-        bool::from(point.is_torsion_free()).then_some(point).ok_or(DecodeError::NotInSubgroup)
+        ed448_subgroup::contains(bytes).then_some(point).ok_or(DecodeError::NotInSubgroup)
     }
 }
 

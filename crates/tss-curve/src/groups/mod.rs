@@ -1,8 +1,11 @@
 //! The eight groups, behind one trait.
 
+mod buckets;
 mod ed25519_subgroup;
+mod ed448_subgroup;
 mod edwards;
 mod jacobian;
+mod p224_root;
 mod weierstrass;
 mod windows;
 

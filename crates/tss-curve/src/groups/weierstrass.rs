@@ -11,7 +11,7 @@ use group::{Curve as _, CurveAffine, Group, GroupEncoding};
 use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier};
 use subtle::ConditionallySelectable;
 
-use super::{Curve, Encoding, Multiplier, jacobian, windows::BaseTable};
+use super::{Curve, Encoding, Multiplier, buckets, jacobian, p224_root, windows::BaseTable};
 use crate::DecodeError;
 
 /// What differs between the short Weierstrass curves.
@@ -22,10 +22,12 @@ pub trait Weierstrass: CurveArithmetic {
     fn table() -> &'static BaseTable<ProjectivePoint<Self>>;
 
     fn vartime_sum(terms: &[(ProjectivePoint<Self>, Self::Scalar)]) -> ProjectivePoint<Self>;
+
+    fn decompress(bytes: &<AffinePoint<Self> as GroupEncoding>::Repr) -> Option<AffinePoint<Self>>;
 }
 
 macro_rules! weierstrass {
-    ($($curve:ty, $name:literal, $oid:literal, $sum:expr;)*) => {$(
+    ($($curve:ty, $name:literal, $oid:literal, $sum:expr, $decompress:expr;)*) => {$(
         impl Weierstrass for $curve {
             const NAME: &'static str = $name;
             const OID: &'static ObjectIdentifier = &ObjectIdentifier::new_unwrap($oid);
@@ -39,16 +41,24 @@ macro_rules! weierstrass {
             fn vartime_sum(terms: &[(ProjectivePoint<Self>, Self::Scalar)]) -> ProjectivePoint<Self> {
                 $sum(terms)
             }
+
+            fn decompress(bytes: &<AffinePoint<Self> as GroupEncoding>::Repr) -> Option<AffinePoint<Self>> {
+                $decompress(bytes)
+            }
         }
     )*};
 }
 
 weierstrass! {
-    k256::Secp256k1, "secp256k1", "1.3.132.0.10", LinearCombination::lincomb_vartime;
-    p224::NistP224, "P-224", "1.3.132.0.33", jacobian::vartime_sum::<Self>;
-    p256::NistP256, "P-256", "1.2.840.10045.3.1.7", jacobian::vartime_sum::<Self>;
-    p384::NistP384, "P-384", "1.3.132.0.34", jacobian::vartime_sum::<Self>;
-    p521::NistP521, "P-521", "1.3.132.0.35", jacobian::vartime_sum::<Self>;
+    k256::Secp256k1, "secp256k1", "1.3.132.0.10", LinearCombination::lincomb_vartime, from_bytes;
+    p224::NistP224, "P-224", "1.3.132.0.33", jacobian::vartime_sum::<Self>, p224_root::decompress;
+    p256::NistP256, "P-256", "1.2.840.10045.3.1.7", jacobian::vartime_sum::<Self>, from_bytes;
+    p384::NistP384, "P-384", "1.3.132.0.34", jacobian::vartime_sum::<Self>, from_bytes;
+    p521::NistP521, "P-521", "1.3.132.0.35", jacobian::vartime_sum::<Self>, from_bytes;
+}
+
+fn from_bytes<P: GroupEncoding>(bytes: &P::Repr) -> Option<P> {
+    P::from_bytes(bytes).into()
 }
 
 pub(crate) const EC_PUBLIC_KEY: ObjectIdentifier =
@@ -79,7 +89,7 @@ where
     }
 
     fn vartime_sum(terms: &[(Self::Point, <C as Curve>::Scalar)]) -> Self::Point {
-        C::vartime_sum(terms)
+        buckets::vartime_sum::<C>(terms).unwrap_or_else(|| C::vartime_sum(terms))
     }
 
     fn vartime_mul_base_add(
@@ -109,9 +119,9 @@ where
 
     fn decode(bytes: &Encoding<C>) -> Result<Self::Point, DecodeError> {
         match bytes.as_ref() {
-            [2 | 3, ..] => Option::from(AffinePoint::<C>::from_bytes(bytes))
-                .map(|point: AffinePoint<C>| point.to_curve())
-                .ok_or(DecodeError::NotAPoint),
+            [2 | 3, ..] => {
+                C::decompress(bytes).map(|point| point.to_curve()).ok_or(DecodeError::NotAPoint)
+            }
             zeros if zeros.iter().all(|&byte| byte == 0) => Err(DecodeError::Identity),
             _ => Err(DecodeError::NotAPoint),
         }

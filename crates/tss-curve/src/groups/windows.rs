@@ -15,22 +15,23 @@ use crate::scalar::to_little_endian;
 const WIDTH: usize = 5;
 const MULTIPLES: usize = 1 << (WIDTH - 1);
 
-fn window_count<S: PrimeField>() -> usize {
+pub(super) fn window_count(bits: u32, width: usize) -> usize {
     // One more bit takes the last carry.
-    (S::NUM_BITS as usize + 1).div_ceil(WIDTH)
+    (bits as usize + 1).div_ceil(width)
 }
 
-/// Digits from −15 to 16, least significant first.
-fn digits<C: Curve>(scalar: &C::Scalar) -> Zeroizing<Vec<i8>> {
+/// Digits above −2^(`width` − 1) and up to 2^(`width` − 1), least significant first.
+#[inline(always)]
+pub(super) fn digits<C: Curve>(scalar: &C::Scalar, width: usize) -> Zeroizing<Vec<i8>> {
     let (bytes, mut carry) = (to_little_endian::<C>(scalar), 0);
     let byte = |index: usize| i32::from(bytes.get(index).copied().unwrap_or(0));
     let digit = |window: usize| {
-        let (index, shift) = (window * WIDTH / 8, window * WIDTH % 8);
-        let value = ((byte(index) | byte(index + 1) << 8) >> shift & ((1 << WIDTH) - 1)) + carry;
-        carry = (value + MULTIPLES as i32 - 1) >> WIDTH;
-        (value - (carry << WIDTH)) as i8
+        let (index, shift) = (window * width / 8, window * width % 8);
+        let value = ((byte(index) | byte(index + 1) << 8) >> shift & ((1 << width) - 1)) + carry;
+        carry = (value + (1 << (width - 1)) - 1) >> width;
+        (value - (carry << width)) as i8
     };
-    Zeroizing::new((0..window_count::<C::Scalar>()).map(digit).collect())
+    Zeroizing::new(Vec::from_fn(window_count(C::Scalar::NUM_BITS, width), digit))
 }
 
 /// The multiples of one point for every window, so that a product needs no doubling.
@@ -39,7 +40,7 @@ pub struct BaseTable<G: group::Curve>(Vec<G::Affine>);
 impl<G: group::Curve<Affine: ConditionallySelectable + Default>> BaseTable<G> {
     pub(super) fn new(mut base: G) -> Self {
         let mut points = Vec::new();
-        for _ in 0..window_count::<G::Scalar>() {
+        for _ in 0..window_count(G::Scalar::NUM_BITS, WIDTH) {
             points.extend(
                 iter::successors(Some(base), |multiple| Some(*multiple + base)).take(MULTIPLES),
             );
@@ -52,7 +53,7 @@ impl<G: group::Curve<Affine: ConditionallySelectable + Default>> BaseTable<G> {
 
     pub(super) fn mul<C: Curve<Point = G>>(&self, scalar: &C::Scalar) -> G {
         let mut sum = G::identity();
-        for (row, &digit) in self.0.chunks(MULTIPLES).zip(digits::<C>(scalar).iter()) {
+        for (row, &digit) in self.0.chunks(MULTIPLES).zip(digits::<C>(scalar, WIDTH).iter()) {
             let sign = digit >> 7;
             let size = ((digit ^ sign) - sign) as u8;
             // The default is the identity.
@@ -67,7 +68,7 @@ impl<G: group::Curve<Affine: ConditionallySelectable + Default>> BaseTable<G> {
     }
 
     pub(super) fn vartime_mul<C: Curve<Point = G>>(&self, scalar: &C::Scalar) -> G {
-        let digits = digits::<C>(scalar);
+        let digits = digits::<C>(scalar, WIDTH);
         let rows = self.0.chunks(MULTIPLES).zip(digits.iter());
         rows.fold(G::identity(), |sum, (row, &digit)| add_multiple(sum, row, digit))
     }
@@ -105,8 +106,8 @@ pub(super) fn straus<'a, C: Curve, P: Copy + Add<Output = P> + Neg<Output = P>>(
         all
     };
     let terms =
-        Vec::from_iter(terms.map(|(point, scalar)| (multiples(point), digits::<C>(scalar))));
-    (0..window_count::<C::Scalar>()).rev().fold(identity, |sum, window| {
+        Vec::from_iter(terms.map(|(point, scalar)| (multiples(point), digits::<C>(scalar, WIDTH))));
+    (0..window_count(C::Scalar::NUM_BITS, WIDTH)).rev().fold(identity, |sum, window| {
         let shifted = (0..WIDTH).fold(sum, |sum, _| double(sum));
         terms
             .iter()

@@ -13,6 +13,7 @@ use tss_curve::{DecodeError::*, *};
 
 on_every_curve! {
     products_agree_with_plain_multiplication,
+    long_sums_agree_at_any_length_of_scalar,
     reduction_agrees_with_a_byte_at_a_time,
     bad_encodings_get_typed_errors,
     key_files_round_trip,
@@ -50,6 +51,24 @@ mod on {
         let (a, b) = (scalars[20], scalars[21]);
         assert_eq!(C::vartime_mul_base_add(&a, &b, &points[22]), points[20] + points[22] * b);
         assert_eq!(C::vartime_invert(&a).unwrap() * a, C::Scalar::ONE);
+    }
+
+    pub(super) fn long_sums_agree_at_any_length_of_scalar<C: Curve>() {
+        let rng = &mut seeded_rng(2);
+        for (count, len) in [(20, 0), (20, 1), (40, 15), (100, 16), (300, 16), (700, 7), (400, 80)]
+        {
+            // Points repeat and cancel, some are the identity, and some scalars carry all the way.
+            let (mut terms, mut exponent) = (Vec::new(), C::Scalar::ZERO);
+            for index in 0..count {
+                let mut bytes = vec![0xff; len];
+                rng.fill_bytes(&mut bytes[..len * (index % 3) / 2]);
+                let scalar = reduce_little_endian::<C>(&bytes);
+                let logarithm = C::Scalar::from(index as u64 % 7) - C::Scalar::from(3);
+                terms.push((C::mul_base(&logarithm), scalar));
+                exponent += logarithm * scalar;
+            }
+            assert_eq!(C::vartime_sum(&terms), C::mul_base(&exponent), "{count} of {len} bytes");
+        }
     }
 
     pub(super) fn reduction_agrees_with_a_byte_at_a_time<C: Curve>() {
@@ -171,6 +190,28 @@ fn ed448_refuses_every_small_and_mixed_order() {
             assert_eq!(Element::<Ed448>::from_bytes(&point.to_bytes()), Err(NotInSubgroup));
         }
     }
+}
+
+#[test]
+fn ed448_and_p224_decode_as_their_crates_do() {
+    /// The first rounds take the smallest coordinates.
+    fn accepted<C: Curve>(shape: impl Fn(&mut [u8], u8)) -> usize {
+        let rng = &mut seeded_rng(5);
+        let is_accepted = |&round: &u32| {
+            let mut bytes = Encoding::<C>::default();
+            if round >= 256 {
+                rng.fill_bytes(bytes.as_mut());
+            }
+            shape(bytes.as_mut(), round as u8);
+            let expected = C::Point::from_bytes(&bytes).into_option();
+            let expected = expected.filter(|point| (!point.is_identity()).into());
+            assert_eq!(C::decode(&bytes).ok(), expected, "{}", hex::encode(bytes));
+            expected.is_some()
+        };
+        (0..1600).filter(is_accepted).count()
+    }
+    assert!(accepted::<Ed448>(|bytes, n| (bytes[0], bytes[56]) = (n / 2, n << 7)) > 150);
+    assert!(accepted::<NistP224>(|bytes, n| (bytes[28], bytes[0]) = (n / 2, 2 | n & 1)) > 700);
 }
 
 #[test]
