@@ -1,5 +1,10 @@
 //! Pedersen's verifiable secret sharing, whose commitment hides the secret perfectly.
 
+use std::{
+    any::Any,
+    sync::{Mutex, PoisonError},
+};
+
 use tss_core::{Committee, PartyId, Transcript, rand_core::CryptoRng};
 
 use crate::{Curve, Element, Encoding, Feldman, Multiplier, Polynomial, Secret};
@@ -20,8 +25,18 @@ pub struct Dealing<C: Curve> {
 }
 
 impl<C: Curve> Pedersen<C> {
-    /// Hashes a counter until the hash is the encoding of a point. Keep the result.
+    /// Hashes a counter until the hash is the encoding of a point. A process does that once for each curve.
     pub fn derive() -> Self {
+        static DERIVED: Mutex<Vec<Box<dyn Any + Send>>> = Mutex::new(Vec::new());
+        let mut derived = DERIVED.lock().unwrap_or_else(PoisonError::into_inner);
+        derived.iter().find_map(|it| it.downcast_ref().cloned()).unwrap_or_else(|| {
+            let found = Self::search();
+            derived.push(Box::new(found.clone()));
+            found
+        })
+    }
+
+    fn search() -> Self {
         let start = Transcript::new("Pedersen generator").field("curve", C::NAME);
         let attempt = |counter: u64| {
             let mut bytes = Encoding::<C>::default();

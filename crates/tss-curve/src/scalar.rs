@@ -1,6 +1,6 @@
 //! Scalars: secret ones, public ones, and those made from uniform bytes.
 
-use std::fmt;
+use std::{cell::LazyCell, fmt};
 
 use group::ff::{Field, PrimeField};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -115,9 +115,8 @@ pub fn reduce_big_endian<C: Curve>(bytes: &[u8]) -> C::Scalar {
 
 /// An integer of any length, modulo the group's order.
 pub fn reduce_little_endian<C: Curve>(bytes: &[u8]) -> C::Scalar {
-    // A limb of this size, and the radix, are below every order.
-    const LIMB: usize = 27;
-
+    // A limb of this size, and the radix, are below the order.
+    let limb = const { C::Scalar::CAPACITY as usize / 8 };
     let below_order = |bytes: &[u8]| {
         let mut repr = <C::Scalar as PrimeField>::Repr::default();
         repr.as_mut()[..bytes.len()].copy_from_slice(bytes);
@@ -126,11 +125,13 @@ pub fn reduce_little_endian<C: Curve>(bytes: &[u8]) -> C::Scalar {
         }
         C::Scalar::from_repr(repr).expect("a limb is below the order")
     };
-    let mut radix = [0; LIMB + 1];
-    radix[LIMB] = 1;
-    let radix = below_order(&radix);
-    let limbs = bytes.chunks(LIMB).rev().map(below_order);
-    limbs.reduce(|high, low| high * radix + low).unwrap_or(C::Scalar::ZERO)
+    let radix = LazyCell::new(|| {
+        let mut radix = <C::Scalar as PrimeField>::Repr::default();
+        radix.as_mut()[limb] = 1;
+        below_order(radix.as_ref())
+    });
+    let limbs = bytes.chunks(limb).rev().map(below_order);
+    limbs.reduce(|high, low| high * *radix + low).unwrap_or(C::Scalar::ZERO)
 }
 
 pub(crate) fn to_little_endian<C: Curve>(scalar: &C::Scalar) -> Bytes {

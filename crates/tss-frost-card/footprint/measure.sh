@@ -5,12 +5,14 @@ target=${1:-thumbv7em-none-eabi}
 here=$(cd "$(dirname "$0")" && pwd)
 out=${CARGO_TARGET_DIR:-$here/../../../target}/footprint
 
-CARGO_PROFILE_RELEASE_OPT_LEVEL=s cargo build --manifest-path "$here/../Cargo.toml" --locked \
-    --release --target "$target" --target-dir "$out"
+built=$(CARGO_PROFILE_RELEASE_OPT_LEVEL=s cargo build --manifest-path "$here/../Cargo.toml" --locked \
+    --release --target "$target" --target-dir "$out" --message-format json-render-diagnostics)
 libraries=$out/$target/release
+# The directory of each dependency, as arguments for rustc.
+echo "$built" | grep -oE '"[^"]*\.(rmeta|so|dylib)"' | sed 's/^"/-L/; s|/[^/]*$||' >"$out/search"
 rustc "$here/firmware.rs" --edition 2024 --target "$target" -C opt-level=s -C lto \
-    -C codegen-units=1 --emit asm,link --out-dir "$libraries" -L "$libraries/deps" \
-    -L "$out/release/deps" --extern tss_frost_card="$libraries/libtss_frost_card.rlib"
+    -C codegen-units=1 --emit asm,link --out-dir "$libraries" "@$out/search" \
+    --extern tss_frost_card="$libraries/libtss_frost_card.rlib"
 
 size -A "$libraries/firmware" | awk '/^\.(text|rodata) / { sum += $2 } END { print "code:", sum }'
 

@@ -1,7 +1,7 @@
 //! Key generation: one VRSS.
 
 use tss_core::{Committee, Effect, Error, Party, Result, Session, Transcript};
-use tss_curve::{Element, Feldman, Package, Secret, Share, bip32::Lineage, pedersen::Pedersen};
+use tss_curve::{Element, Feldman, Package, Secret, Share, bip32::Lineage};
 use tss_ecdsa::EcdsaCurve;
 
 use crate::{
@@ -23,25 +23,24 @@ pub fn keygen<C: EcdsaCurve>(
     member.check(committee, committee.holders())?;
     let (session, member) =
         (session.bind("curve", C::NAME).bind("committee", committee), member.clone());
-    let task = Keygen { committee: committee.clone(), pedersen: Pedersen::derive() };
+    let task = Keygen { committee: committee.clone() };
     session.start("pettit keygen", member.id, committee.holders(), |channel| async move {
-        board::run(&channel, &member, task.committee.threshold(), &task)
+        board::run::<C, _>(&channel, &member, task.committee.threshold(), &task)
             .await
             .map(|(share, report, _)| (share, report))
     })
 }
 
-struct Keygen<C: EcdsaCurve> {
+struct Keygen {
     committee: Committee,
-    pedersen: Pedersen<C>,
 }
 
-impl<C: EcdsaCurve> Task<C> for Keygen<C> {
+impl<C: EcdsaCurve> Task<C> for Keygen {
     type Output = Share<C>;
     const ROUNDS: u64 = 3;
 
     async fn run(&self, board: &mut Board<C>) -> Result<Share<C>, Stop> {
-        let dealt = vrss::share(board, &self.pedersen, Shape { randoms: 1, zeros: 0 }).await?;
+        let dealt = vrss::share(board, Shape { randoms: 1, zeros: 0 }).await?;
         let sum = |index: usize| dealt.values().map(|dealt| dealt.commitments[0][index]).sum();
         let coefficients = Element::batch(&Vec::from_fn(board.threshold, sum));
         let commitment =

@@ -106,12 +106,8 @@ impl<C: EcdsaCurve> Task<C> for Presign<C> {
     async fn run(&self, board: &mut Board<C>) -> Result<Self::Output, Stop> {
         let (layout, share) =
             (Layout::new(self.count, board.quorum(), board.threshold), self.signer.share());
-        let dealt = vrss::share(
-            board,
-            self.signer.pedersen(),
-            Shape { randoms: 3 * layout.sets, zeros: 2 * layout.sets },
-        )
-        .await?;
+        let dealt =
+            vrss::share(board, Shape { randoms: 3 * layout.sets, zeros: 2 * layout.sets }).await?;
         let mut secrets = Vec::from_fn(self.count, |index| {
             let weights =
                 Vec::from_iter(dealt.keys().map(|&dealer| layout.weight::<C>(index, dealer)));

@@ -2,12 +2,12 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
 use tss_core::{Channel, Digest, Error, Parties, Party, Result, Session, scheme::Handover};
-use tss_curve::{Secp256k1, Share, bip32::Path, pedersen::Pedersen};
+use tss_curve::{Secp256k1, Share, bip32::Path};
 use tss_ecdsa::{Child, EcdsaCurve, MAX_PRESIGNATURES, VerifyingKey, bind_count};
 
 use crate::{
@@ -23,7 +23,6 @@ pub struct Signer<C: EcdsaCurve> {
     pub(crate) member: Member,
     share: Arc<Share<C>>,
     child: Child<C>,
-    pedersen: Arc<OnceLock<Pedersen<C>>>,
     /// The oldest come first, and go first when it is full.
     stock: Arc<Mutex<VecDeque<Presignature<C>>>>,
 }
@@ -36,8 +35,8 @@ impl<C: EcdsaCurve> Signer<C> {
         if owner != me {
             return Err(Error::invalid(format!("this is party {owner}'s share, not party {me}'s")));
         }
-        let (child, (pedersen, stock)) = (Child::root(*share.package().key()), Default::default());
-        Ok(Self { member, share: Arc::new(share), child, pedersen, stock })
+        let child = Child::root(*share.package().key());
+        Ok(Self { member, share: Arc::new(share), child, stock: Arc::default() })
     }
 
     /// The key that its signatures verify under.
@@ -153,10 +152,6 @@ impl<C: EcdsaCurve> Signer<C> {
 
     pub(crate) fn shared(&self) -> Arc<Share<C>> {
         self.share.clone()
-    }
-
-    pub(crate) fn pedersen(&self) -> &Pedersen<C> {
-        self.pedersen.get_or_init(Pedersen::derive)
     }
 
     fn serves(&self, Presignature { offer, .. }: &Presignature<C>, signers: &Parties) -> bool {

@@ -77,19 +77,18 @@ struct Claims<C: EcdsaCurve> {
     is_blinded: bool,
 }
 
-struct Sharing<'a, C: EcdsaCurve> {
+struct Sharing<C: EcdsaCurve> {
     shape: Shape,
-    pedersen: &'a Pedersen<C>,
+    pedersen: Pedersen<C>,
 }
 
 /// On return, a quorum has confirmed these dealers and commitments, and that its shares fit them.
 pub(crate) async fn share<C: EcdsaCurve>(
     board: &mut Board<C>,
-    pedersen: &Pedersen<C>,
     shape: Shape,
 ) -> Result<ByParty<Dealt<C>>, Stop> {
     let (sharing, threshold, channel) =
-        (Sharing { shape, pedersen }, board.threshold, board.channel().clone());
+        (Sharing { shape, pedersen: Pedersen::derive() }, board.threshold, board.channel().clone());
     let ([mut hidden, mut shown], mut parcels) = sharing.deal(board);
     channel.fault_point("hidden", &mut hidden);
     channel.fault_point("parcels", &mut parcels);
@@ -132,7 +131,7 @@ pub(crate) async fn share<C: EcdsaCurve>(
     hidden.into_iter().map(dealt).collect::<Option<_>>().ok_or_else(|| board.failure().into())
 }
 
-impl<C: EcdsaCurve> Sharing<'_, C> {
+impl<C: EcdsaCurve> Sharing<C> {
     /// The points of each phase, and the parcels.
     fn deal(&self, board: &Board<C>) -> ([Vec<C::Point>; 2], ByParty<Shares<C>>) {
         let (Shape { randoms, zeros }, threshold, rng) =
