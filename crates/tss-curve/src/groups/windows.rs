@@ -37,7 +37,10 @@ pub(super) fn digits<C: Curve>(scalar: &C::Scalar, width: usize) -> Zeroizing<Ve
 /// The multiples of one point for every window, so that a product needs no doubling.
 pub struct BaseTable<G: group::Curve>(Vec<G::Affine>);
 
-impl<G: group::Curve<Affine: ConditionallySelectable + Default>> BaseTable<G> {
+impl<G> BaseTable<G>
+where
+    G: group::Curve<Affine: ConditionallySelectable + Default> + ConditionallySelectable,
+{
     pub(super) fn new(mut base: G) -> Self {
         let mut points = Vec::new();
         for _ in 0..window_count(G::Scalar::NUM_BITS, WIDTH) {
@@ -52,7 +55,10 @@ impl<G: group::Curve<Affine: ConditionallySelectable + Default>> BaseTable<G> {
     }
 
     pub(super) fn mul<C: Curve<Point = G>>(&self, scalar: &C::Scalar) -> G {
-        let mut sum = G::identity();
+        // The sum changes sign in place of the term, since Ed448's crate inverts to negate an affine point.
+        let flip =
+            |sum: G, sign: i8| G::conditional_select(&sum, &-sum, Choice::from(sign as u8 & 1));
+        let (mut sum, mut last_sign) = (G::identity(), 0);
         for (row, &digit) in self.0.chunks(MULTIPLES).zip(digits::<C>(scalar, WIDTH).iter()) {
             let sign = digit >> 7;
             let size = ((digit ^ sign) - sign) as u8;
@@ -61,10 +67,11 @@ impl<G: group::Curve<Affine: ConditionallySelectable + Default>> BaseTable<G> {
             for (multiple, point) in (1..).zip(row) {
                 term.conditional_assign(point, size.ct_eq(&multiple));
             }
-            term.conditional_assign(&-term, Choice::from(sign as u8 & 1));
+            (sum, last_sign) = (flip(sum, sign ^ last_sign), sign);
+            // In that crate, `sum + term` never returns.
             sum += term;
         }
-        sum
+        flip(sum, last_sign)
     }
 
     pub(super) fn vartime_mul<C: Curve<Point = G>>(&self, scalar: &C::Scalar) -> G {
