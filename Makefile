@@ -1,6 +1,6 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo test vectors slow-tests slow fuzz checks constant-time adoption lint card setup test-setup
+.PHONY: demo test vectors slow-tests slow fuzz checks constant-time adoption survey charts lint card setup test-setup
 
 demo: setup
 	cargo run --locked --release -p tss-cli -- demo README.md
@@ -35,6 +35,13 @@ constant-time: setup
 
 adoption: setup
 	sh scripts/adoption.sh
+
+survey: setup
+	cargo build --locked --release -p tss-cli
+	cargo bench --locked --bench survey -- "$${CARGO_TARGET_DIR:-$(CURDIR)/target}/release/tss" $(WORD)
+
+charts: setup
+	cargo run --locked --release --manifest-path benches/peers/Cargo.toml -- --charts docs/charts
 
 # The fuzzers, the tools and the peer benchmark stand outside the workspace, and share its build directory here.
 # The feature `pcsc` needs pkg-config and libpcsclite-dev; the peers cmake, libgmp-dev and libssl-dev;
