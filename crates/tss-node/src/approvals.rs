@@ -30,7 +30,7 @@ pub(crate) struct Waiting {
 }
 
 impl Waiting {
-    const FORMAT: Format = Format { name: "tss pending request", version: 1 };
+    pub(crate) const FORMAT: Format = Format { name: "tss pending request", version: 1 };
 
     fn has_expired(&self) -> bool {
         self.since.elapsed().is_ok_and(|age| age > REQUEST_LIFETIME)

@@ -190,10 +190,10 @@ impl<'a> Finder<'a> {
     fn arms(&mut self, it: &'a syn::ExprMatch) {
         let last_refuses = it.arms.last().is_some_and(|arm| refuses(&arm.body));
         for arm in &it.arms {
-            match (&arm.guard, &arm.pat, refuses(&arm.body)) {
-                (Some((_, guard)), _, true) => self.condition(guard, false),
-                (Some((_, guard)), _, false) if last_refuses => self.condition(guard, true),
-                (None, Pat::Lit(syn::ExprLit { lit: syn::Lit::Bool(value), .. }), true) => {
+            match (&arm.pat, refuses(&arm.body)) {
+                (Pat::Guard(it), true) => self.condition(&it.guard, false),
+                (Pat::Guard(it), false) if last_refuses => self.condition(&it.guard, true),
+                (Pat::Lit(syn::ExprLit { lit: syn::Lit::Bool(value), .. }), true) => {
                     self.condition(&it.expr, !value.value);
                 }
                 _ => {}
