@@ -82,7 +82,9 @@ impl<'a> Finder<'a> {
     fn is_boolean(&self, expr: &Expr) -> bool {
         let asks = |name: String| {
             is_checker(&name)
-                || ["all", "any", "contains", "insert", "is_"].iter().any(|it| name.starts_with(it))
+                || ["all", "any", "contains", "includes", "insert", "is_"]
+                    .iter()
+                    .any(|it| name.starts_with(it))
         };
         match expr {
             Expr::Binary(_) | Expr::Unary(_) => true,
