@@ -10,9 +10,9 @@ pub struct Buffer<T: Pod>(Vec<T>);
 impl<T: Pod> Buffer<T> {
     /// `len` zeros.
     pub fn zeroed(len: usize) -> Self {
-        let mut items = bytemuck::zeroed_vec(len);
+        let items = bytemuck::zeroed_vec(len);
         #[cfg(target_os = "linux")]
-        ask_for_huge_pages(bytemuck::cast_slice_mut(&mut items));
+        ask_for_huge_pages(bytemuck::cast_slice(&items));
         Self(items)
     }
 
@@ -60,15 +60,15 @@ impl<T: Pod> Drop for Buffer<T> {
 
 /// Faults on small pages would take a fifth of the time of making triples. The kernel may decline.
 #[cfg(target_os = "linux")]
-fn ask_for_huge_pages(bytes: &mut [u8]) {
+fn ask_for_huge_pages(bytes: &[u8]) {
     const PAGE: usize = 2 << 20;
-    let aligned = bytes.get_mut(bytes.as_ptr().align_offset(PAGE)..).unwrap_or_default();
+    let aligned = bytes.get(bytes.as_ptr().align_offset(PAGE)..).unwrap_or_default();
     if aligned.len() >= PAGE {
         // SAFETY: these pages are borrowed, and this advice changes none of their bytes.
         #[allow(unsafe_code)]
         unsafe {
             libc::madvise(
-                aligned.as_mut_ptr().cast(),
+                aligned.as_ptr().cast_mut().cast(),
                 aligned.len() / PAGE * PAGE,
                 libc::MADV_HUGEPAGE,
             )
