@@ -3,7 +3,11 @@
 use std::{assert_matches, sync::Mutex};
 
 use futures_util::FutureExt;
-use tss_core::{Digest, Effect, Error, MemoryStore, Result, Store, scheme::Message, seeded_rng};
+use tss_core::{
+    Digest, Effect, Error, MemoryStore, Result, Store,
+    scheme::{Message, PublicKey},
+    seeded_rng,
+};
 use tss_curve::{Element, Field, NistP224, NistP256, NistP384, NistP521, Secp256k1, Secret};
 use tss_ecdsa::{Fuse, Hashed, Nonce, Prehash, Signature, Ticket, VerifyingKey, ecdsa};
 
@@ -37,6 +41,23 @@ macro_rules! released {
 }
 
 released!(secp256k1: Secp256k1, p224: NistP224, p256: NistP256, p384: NistP384, p521: NistP521);
+
+#[test]
+fn both_traits_accept_only_the_message_that_was_signed() {
+    let [x, k] = [1, 2].map(|seed| Secret::<NistP256>::random(&mut seeded_rng(seed)));
+    let key = VerifyingKey(Element::<NistP256>::new(x.public()).unwrap());
+    let (nonce, digest) =
+        (Nonce::new(Element::new(k.public()).unwrap()).unwrap(), Hashed::new(b"pay"));
+    let s = (digest.scalar() + nonce.r() * x.expose()) * Field::invert(k.expose()).unwrap();
+    let signed = key.release(&digest, &nonce, &s).unwrap();
+
+    let erased: &dyn PublicKey = &key;
+    for (text, is_valid) in [(b"pay", true), (b"buy", false)] {
+        assert_eq!(signature::Verifier::verify(&key, text, &signed.signature).is_ok(), is_valid);
+        assert_eq!(erased.verify(&erased.message(b"", text).unwrap(), &signed.to_der()), is_valid);
+    }
+    assert_matches!(erased.message(b"context", b"pay").err(), Some(Error::Misuse(_)));
+}
 
 #[test]
 fn an_x_above_the_order_is_reduced_and_still_recovers() {

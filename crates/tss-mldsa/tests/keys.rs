@@ -43,6 +43,8 @@ fn key_files_and_signatures_pass_both_ways_with_aws_lc() {
             );
             assert_eq!(read.unwrap().to_expanded(), ours.to_expanded());
         }
+        // A key from a seed is saved as that seed.
+        assert!(ours.to_pkcs8_der().unwrap().as_bytes().len() < 64);
 
         let mut signature = vec![0; level.signature_len()];
         theirs.sign(b"theirs", &mut signature).unwrap();

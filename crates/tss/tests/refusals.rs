@@ -1,4 +1,4 @@
-//! What every ML-DSA profile refuses before it sends anything.
+//! What every scheme, and every ML-DSA profile, refuses before it sends anything.
 
 use tss::{
     Committee, Error, Identity, Parties, PartyId, Seat, Session, SessionId, find_scheme,
@@ -95,5 +95,23 @@ fn too_few_holders_and_a_helper_as_holder_are_refused() {
             errors.push(site.scheme.keygen(session(), &seat, &committee).err());
         }
         assert!(errors.iter().all(|it| matches!(it, Some(Error::Misuse(_)))), "{errors:?}");
+    }
+}
+
+#[test]
+fn each_scheme_states_its_limits_before_it_has_a_key() {
+    for scheme in tss::SCHEMES {
+        let name = scheme.name();
+        let is = |families: &[&str]| families.iter().any(|family| name.starts_with(family));
+        let takes = |holders| {
+            scheme.check_committee(&Committee::new(2, Parties::first(holders).unwrap()).unwrap())
+        };
+        assert_eq!(takes(3).is_err(), is(&["tecla", "lindell17", "dkls18"]), "{name}");
+        assert_eq!(takes(257).is_ok(), is(&["frost", "dkls23"]), "{name}");
+
+        let contexts = [0, 1, 255, 256].map(|len| scheme.check_context(&vec![1; len]).is_ok());
+        assert_eq!(contexts, [true, is(&["ml-dsa"]), is(&["ml-dsa"]), false], "{name}");
+        let lengths = [1 << 30, (1 << 30) + 1].map(|len| scheme.check_length(len).is_ok());
+        assert_eq!(lengths, [true, !is(&["frost"])], "{name}");
     }
 }

@@ -47,10 +47,17 @@ fn every_kind_of_key_can_ask() {
     let mut ca = Ca::ed25519();
     for (algorithm, options) in [
         ("RSA:2048", ""),
+        ("RSA:2048", "-sha384"),
+        ("RSA:2048", "-sha512"),
         ("RSA:2048", "-sha512 -sigopt rsa_padding_mode:pss -sigopt rsa_pss_saltlen:max"),
         ("RSA-PSS:2048", ""),
         ("EC:P-256", "-sha384"),
+        ("EC:P-256", "-sha512"),
         ("EC:P-384", ""),
+        ("EC:P-384", "-sha384"),
+        ("EC:P-384", "-sha512"),
+        ("EC:P-521", ""),
+        ("EC:P-521", "-sha384"),
         ("EC:P-521", "-sha512"),
         ("EC:secp256k1", ""),
         ("ED25519", ""),

@@ -72,6 +72,7 @@ fn a_request_needs_a_strong_key_and_sound_names() {
         ("ED25519", "/CN=web", &names("DER:30058203610062"), r"DNS:a\u{0}b"),
         ("ED25519", "/CN=web", &names("DER:30058703010203"), "IP:#010203"),
         ("ED25519", "/CN=web", &names(DIRECTORY_NAME), r"control character: CN=a\u{1b}bc"),
+        ("ED25519", "/CN=web", &names("DER:3004a4023000"), "that is empty"),
         ("ED25519", "/CN=web", &names("DNS:zoë.example"), "xn--"),
     ] {
         refused(ca.draft(ca.request(algorithm, subject, options), Profile::Tls), cause);

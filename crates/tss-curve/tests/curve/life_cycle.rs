@@ -108,9 +108,12 @@ fn one_key_that_is_split_twice_has_two_ids() {
 
 #[test]
 fn a_derived_key_is_not_renewed_in_place_of_its_parent() {
-    let (key, shares) = dealt::<Secp256k1>(&committee(2, [1, 2, 3]));
+    let rng = &mut tss_core::seeded_rng(1);
+    let (key, lineage) = (Secret::<Secp256k1>::random(rng), bip32::Lineage::master([1; 32]));
+    let shares = split(&key, Some(lineage), &committee(2, [1, 2, 3]), rng).unwrap();
     let share = &shares[&id(1)];
     for derived in [share.negated(), share.tweaked(key.expose()).unwrap()] {
+        assert_eq!(derived.package().lineage(), None);
         let derived = Share::<Secp256k1>::from_bytes(&derived.to_bytes()).unwrap();
         let refresh = derived.refresh(session("refresh", id(1))).unwrap_err();
         let repair = derived.repair(session("repair", id(1)), &parties([1, 2]), id(3)).unwrap_err();

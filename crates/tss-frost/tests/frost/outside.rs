@@ -141,6 +141,14 @@ fn mixed_ceremonies_spend_taproot_outputs() {
 }
 
 #[test]
+fn rustcrypto_s_trait_accepts_only_the_message_that_was_signed() {
+    let signers = signers_of::<Taproot>(&Secret::random(&mut seeded_rng(1)), 2, 2);
+    let (key, signed) = (signers[0].group().verifying_key(), sign(&signers, MESSAGE, 1));
+    let accepts = |text: &[u8]| signature::Verifier::verify(&key, text, &signed).is_ok();
+    assert!(accepts(MESSAGE) && !accepts(b"another"));
+}
+
+#[test]
 fn libsecp256k1_accepts_every_parity_with_and_without_a_script_root() {
     let mut seen = std::collections::BTreeSet::new();
     let x_only = |group: &Group<Taproot>| {
