@@ -106,7 +106,8 @@ fn each_scheme_states_its_limits_before_it_has_a_key() {
         let takes = |holders| {
             scheme.check_committee(&Committee::new(2, Parties::first(holders).unwrap()).unwrap())
         };
-        assert_eq!(takes(3).is_err(), is(&["tecla", "lindell17", "dkls18"]), "{name}");
+        let is_pair = is(&["tecla", "lindell17", "dkls18"]);
+        assert_eq!([3, 64].map(|holders| takes(holders).is_err()), [is_pair; 2], "{name}");
         assert_eq!(takes(257).is_ok(), is(&["frost", "dkls23"]), "{name}");
 
         let contexts = [0, 1, 255, 256].map(|len| scheme.check_context(&vec![1; len]).is_ok());
