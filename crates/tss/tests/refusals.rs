@@ -1,4 +1,4 @@
-//! What every scheme, and every ML-DSA profile, refuses before it sends anything.
+//! What the schemes refuse before they send anything.
 
 use tss::{
     Committee, Error, Identity, Parties, PartyId, Seat, Session, SessionId, find_scheme,
